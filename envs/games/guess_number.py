@@ -1,0 +1,108 @@
+from random import Random
+from typing import Any
+
+from verdictgym.core.env import Env
+from verdictgym.core.errors import InvalidMove, UsageError
+from verdictgym.core.options import check_range
+from verdictgym.core.outcome import Outcome
+from verdictgym.core.reply import parse_int
+
+# Drawn ranges start below this, unless `largest` says otherwise.
+_START_LIMIT = 1000
+# `parse_int` reads this much with room to spare.
+_BOUND = 10**18
+
+
+class GuessNumber(Env):
+    """Find a hidden integer from higher/lower hints.
+
+    Options:
+        low, high: fix the range. A fixed range is one problem, so it is the same in both splits.
+        min_size, max_size: how many values a drawn range has. `difficulty` takes the most from 7
+            to 1,023, and the fewest is just over half of that.
+        largest: no drawn range goes above this; with 9, every guess is one digit.
+        brief: a short prompt and bare replies, for small models.
+
+    Rewards:
+        1 for finding the number; by default there are just enough turns for bisection. Dense:
+        `narrowing`, the share of the range that a guess rules out for the first time.
+    """
+
+    reply_format = "Give your guess inside <answer></answer> tags."
+
+    def __init__(
+        self,
+        *,
+        low: int | None = None,
+        high: int | None = None,
+        min_size: int | None = None,
+        max_size: int | None = None,
+        largest: int | None = None,
+        brief: bool = False,
+        **common: Any,
+    ) -> None:
+        super().__init__(**common)
+        if (low is None) != (high is None):
+            raise UsageError("Give both 'low' and 'high' to fix the range, or neither.")
+        check_range("low", low, -_BOUND, _BOUND)
+        check_range("high", high, low or 0, _BOUND)
+        check_range("largest", largest, 1, _BOUND)
+        room = _BOUND if largest is None else largest + 1
+        check_range("min_size", min_size, 1, room)
+        check_range("max_size", max_size, min_size or 1, room)
+        self.fixed = None if low is None or high is None else (low, high)
+        self.max_size = max_size or min(max(2 ** self.size(None, 3, 10) - 1, min_size or 1), room)
+        self.min_size = min_size or self.max_size // 2 + 1
+        self.largest = largest
+        self.brief = brief
+        if brief:
+            self.reply_format = ""
+
+    def start(self, rng: Random) -> str:
+        self.low, self.high = self.fixed or self._draw_range(rng)
+        self.secret = rng.randint(self.low, self.high)
+        self.floor, self.ceiling = self.low, self.high
+        self.default_turns = (self.high - self.low + 1).bit_length()
+        if self.brief:
+            return f"Guess my number from {self.low} to {self.high}. Reply with the number only."
+        return (
+            f"I picked a whole number from {self.low} to {self.high}. Guess it. "
+            "After a wrong guess I say whether my number is higher or lower."
+        )
+
+    def play(self, move: str) -> Outcome:
+        guess = parse_int(move)
+        if not self.low <= guess <= self.high:
+            raise InvalidMove(f"Guess from {self.low} to {self.high}.")
+        before = self.ceiling - self.floor
+        if guess <= self.secret:
+            self.floor = max(self.floor, guess + (guess < self.secret))
+        if guess >= self.secret:
+            self.ceiling = min(self.ceiling, guess - (guess > self.secret))
+        narrowing = (before - (self.ceiling - self.floor)) / (self.high - self.low + 1)
+        if guess == self.secret:
+            return Outcome.won("Correct.", narrowing=narrowing)
+        return Outcome.going("Higher." if guess < self.secret else "Lower.", narrowing=narrowing)
+
+    def oracle_move(self) -> str:
+        return str((self.floor + self.ceiling) // 2)
+
+    def random_move(self, rng: Random) -> str:
+        return str(rng.randint(self.low, self.high))
+
+    def problem_key(self) -> object:
+        return None if self.fixed else (self.low, self.high)
+
+    def hidden_solution(self) -> str:
+        return str(self.secret)
+
+    def instructions(self) -> str:
+        return "" if self.brief and not self.tools else super().instructions()
+
+    def write_move(self, move: str) -> str:
+        return move if self.brief else super().write_move(move)
+
+    def _draw_range(self, rng: Random) -> tuple[int, int]:
+        size = rng.randint(self.min_size, self.max_size)
+        low = rng.randrange(_START_LIMIT if self.largest is None else self.largest + 2 - size)
+        return low, low + size - 1

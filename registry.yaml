@@ -1,0 +1,100 @@
+# Every built-in environment. An entry has an `id` and an `entry_point`, and may have `tags` and
+# default `options`. docs/writing-environments.md explains them.
+
+- id: math/Arithmetic-v0
+  entry_point: verdictgym.envs.math.arithmetic:Arithmetic
+- id: math/Algebra-v0
+  entry_point: verdictgym.envs.math.algebra:Algebra
+- id: math/NumberTheory-v0
+  entry_point: verdictgym.envs.math.number_theory:NumberTheory
+- id: math/Counting-v0
+  entry_point: verdictgym.envs.math.counting:Counting
+- id: math/Calculus-v0
+  entry_point: verdictgym.envs.math.calculus:Calculus
+- id: math/Dataset-v0
+  entry_point: verdictgym.envs.math.dataset:MathDataset
+  tags: [needs-data]
+
+- id: code/Function-v0
+  entry_point: verdictgym.envs.code.function:Function
+- id: code/Trace-v0
+  entry_point: verdictgym.envs.code.trace:Trace
+- id: code/Repair-v0
+  entry_point: verdictgym.envs.code.repair:Repair
+- id: code/Dataset-v0
+  entry_point: verdictgym.envs.code.dataset:CodeDataset
+  tags: [needs-data]
+
+- id: sql/Query-v0
+  entry_point: verdictgym.envs.sql.query:Query
+- id: sql/Dataset-v0
+  entry_point: verdictgym.envs.sql.dataset:SqlDataset
+  tags: [needs-data]
+
+- id: search/MultiHop-v0
+  entry_point: verdictgym.envs.search.multi_hop:MultiHop
+- id: search/Dataset-v0
+  entry_point: verdictgym.envs.search.dataset:SearchDataset
+  tags: [needs-data]
+
+- id: sat/Solve-v0
+  entry_point: verdictgym.envs.sat.solve:Solve
+- id: sat/Interactive-v0
+  entry_point: verdictgym.envs.sat.interactive:Interactive
+- id: sat/KnightsKnaves-v0
+  entry_point: verdictgym.envs.sat.knights_knaves:KnightsKnaves
+- id: sat/GraphColoring-v0
+  entry_point: verdictgym.envs.sat.graph_coloring:GraphColoring
+- id: sat/Dataset-v0
+  entry_point: verdictgym.envs.sat.dataset:SatDataset
+  tags: [needs-data]
+
+- id: games/GuessNumber-v0
+  entry_point: verdictgym.envs.games.guess_number:GuessNumber
+- id: games/Wordle-v0
+  entry_point: verdictgym.envs.games.wordle:Wordle
+- id: games/Mastermind-v0
+  entry_point: verdictgym.envs.games.mastermind:Mastermind
+- id: games/Sudoku-v0
+  entry_point: verdictgym.envs.games.sudoku:Sudoku
+- id: games/Minesweeper-v0
+  entry_point: verdictgym.envs.games.minesweeper:Minesweeper
+- id: games/Sokoban-v0
+  entry_point: verdictgym.envs.games.sokoban:Sokoban
+- id: games/Maze-v0
+  entry_point: verdictgym.envs.games.maze:Maze
+- id: games/Hanoi-v0
+  entry_point: verdictgym.envs.games.hanoi:Hanoi
+- id: games/Countdown-v0
+  entry_point: verdictgym.envs.games.countdown:Countdown
+- id: games/TwentyQuestions-v0
+  entry_point: verdictgym.envs.games.twenty_questions:TwentyQuestions
+- id: games/TicTacToe-v0
+  entry_point: verdictgym.envs.games.tic_tac_toe:TicTacToe
+  tags: [two-player]
+- id: games/ConnectFour-v0
+  entry_point: verdictgym.envs.games.connect_four:ConnectFour
+  tags: [two-player]
+- id: games/Nim-v0
+  entry_point: verdictgym.envs.games.nim:Nim
+  tags: [two-player]
+- id: games/KuhnPoker-v0
+  entry_point: verdictgym.envs.games.kuhn_poker:KuhnPoker
+  tags: [two-player]
+- id: games/Negotiation-v0
+  entry_point: verdictgym.envs.games.negotiation:Negotiation
+  tags: [two-player]
+
+- id: web/Shop-v0
+  entry_point: verdictgym.envs.web.shop:Shop
+- id: web/Wiki-v0
+  entry_point: verdictgym.envs.web.wiki:Wiki
+- id: web/Admin-v0
+  entry_point: verdictgym.envs.web.admin:Admin
+- id: web/MiniWoB-v0
+  entry_point: verdictgym.envs.web.miniwob:MiniWoB
+  tags: [needs-extra]
+
+- id: external/ReasoningGym-v0
+  entry_point: verdictgym.envs.external.reasoning_gym:ReasoningGym
+  tags: [needs-extra]

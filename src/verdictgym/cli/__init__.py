@@ -1,0 +1,71 @@
+"""The `verdictgym` command. Each subcommand is a module with a `command` function or Typer app."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from verdictgym.core.errors import Fault, UsageError, describe, unknown
+
+_COMMANDS = (
+    "list",
+    "play",
+    "eval",
+    "view",
+    "replay",
+    "verify",
+    "bench",
+    "audit",
+    "train",
+    "export",
+    "serve",
+    "doctor",
+    "demo",
+)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        status = _app(arguments)(arguments or ["--help"], "verdictgym", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        return _fail(" ".join(error.format_message().split()), 2)
+    except UsageError as error:
+        return _fail(describe(error), 2)
+    except (typer.Abort, KeyboardInterrupt):
+        return 130
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (Fault, OSError) as error:
+        return _fail(describe(error), 1)
+    return status if isinstance(status, int) else 0
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def root() -> None:
+        """Text environments for LLM reinforcement learning, with rewards that can be trusted."""
+
+    names: tuple[str, ...] = _COMMANDS
+    if arguments and not arguments[0].startswith("-"):
+        if arguments[0] not in _COMMANDS:
+            raise unknown("command", arguments[0], _COMMANDS)
+        names = (arguments[0],)  # loading only this one keeps start-up short
+    for name in names:
+        command = import_module(f"verdictgym.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"error: {message}", file=sys.stderr)
+    return status

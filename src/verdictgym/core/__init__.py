@@ -1,0 +1,1 @@
+"""What every layer shares: environments, verdicts, replies, tools, seeds and the registry."""

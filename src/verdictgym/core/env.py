@@ -1,0 +1,345 @@
+"""The base class: everything about an episode except its rules."""
+
+import copy
+import operator
+import os
+from collections.abc import Sequence
+from functools import cache, cached_property
+from random import Random
+from typing import Any, ClassVar, Literal, Self
+
+import gymnasium
+import numpy as np
+
+from verdictgym.core.errors import InvalidMove, UsageError, describe, unknown
+from verdictgym.core.loading import load_entry_point
+from verdictgym.core.options import check_range
+from verdictgym.core.outcome import Outcome, Step
+from verdictgym.core.reply import Reply, parse_reply
+from verdictgym.core.seeding import Split, derive_seed, split_of
+from verdictgym.core.space import TextSpace
+from verdictgym.core.task import TaskRow
+from verdictgym.core.tool import ToolCall, ToolOption, ToolSpec, make_tools
+from verdictgym.core.verdict import Check, Verdict
+
+# A fair generator misses the test split this many times in a row with probability 4e-20.
+_MAX_DRAWS = 200
+# A one-turn environment would leave no turn in which to use a tool's result.
+_TURNS_WITH_TOOLS = 8
+
+
+class Env(gymnasium.Env[str, str]):
+    """A text environment. A subclass writes `start` and `play`, an oracle and a random move.
+
+    Its options are the keywords of its constructor, which passes the common ones on to this one.
+    """
+
+    #: The limit when `max_turns` is not given. `start` may set it for each problem.
+    default_turns: int = 1
+    #: Ends the first observation, and follows each complaint about a reply with no move.
+    reply_format: str = "Give your move inside <answer></answer> tags."
+    #: Whether `\boxed{}` marks a move. Turn it off where a move is code.
+    boxed_moves: ClassVar[bool] = True
+    #: The tools that `use_tool` serves.
+    own_tools: Sequence[ToolSpec] = ()
+    #: The move that does best without reading the problem, if one beats random play.
+    best_constant: str | None = None
+    #: Set by an environment with a fixed list of tasks; `start` then reads `task_index`.
+    num_tasks: int | None = None
+
+    rng: Random
+    reply: Reply
+    task_index: int = 0
+    turn: int = 0
+    env_id: str | None = None
+
+    _seed: int | None = None
+    _running = False
+    _awaiting_verdict = False
+
+    def __init__(
+        self,
+        *,
+        max_turns: int | None = None,
+        difficulty: float = 0.5,
+        split: Split | None = None,
+        reward: Literal["outcome", "dense"] = "outcome",
+        thinking: bool = False,
+        tools: ToolOption | Sequence[ToolOption] = (),
+    ) -> None:
+        check_range("max_turns", max_turns, 1)
+        check_range("difficulty", difficulty, 0, 1)
+        self.fixed_turns = max_turns
+        self.difficulty = difficulty
+        self.split = split
+        self.dense = reward == "dense"
+        self.thinking = thinking
+        self.options: dict[str, Any] = {}
+        self.observation_space = TextSpace()
+        self.action_space = TextSpace()
+        self._added_tools = make_tools(tools)
+
+    # The hooks.
+
+    def start(self, rng: Random) -> str:
+        """Draw a problem from `rng`, set all of the episode's state, and describe the problem."""
+        raise NotImplementedError(f"{type(self).__name__} needs a start method.")
+
+    def play(self, move: str) -> Outcome | Check:
+        """Apply a move, or ask for a verdict on it. Raise `InvalidMove` before changing state."""
+        raise NotImplementedError(f"{type(self).__name__} needs a play method.")
+
+    def oracle_move(self) -> str | ToolCall:
+        """A reference solver's next move. It must not change the episode's state or `rng`."""
+        raise UsageError(f"{type(self).__name__} has no oracle: give it an oracle_move method.")
+
+    def random_move(self, rng: Random) -> str | ToolCall:
+        """A well-formed move drawn from `rng`, with no thought for the problem."""
+        raise UsageError(f"{type(self).__name__} has no random play: give it a random_move method.")
+
+    def problem_key(self) -> object:
+        """What identifies the problem that `start` drew: numbers, strings, tuples and lists.
+
+        The key alone decides the problem's split. With None, the splits merely draw from
+        different random streams, and may share problems.
+        """
+        return None
+
+    def hidden_solution(self) -> str | None:
+        """Text that no observation or `info` may give away; the audit looks for it."""
+        return None
+
+    def judged(self, verdict: Verdict) -> Outcome:
+        """What follows from the verdict on a `Check`. An `error` verdict never gets here."""
+        return Outcome("Correct." if verdict.correct else "Incorrect.", verdict)
+
+    def use_tool(self, call: ToolCall) -> Outcome | Check:
+        """Serve a call to one of `own_tools`. Its arguments are complete and of the right types."""
+        raise NotImplementedError(f"{type(self).__name__} needs a use_tool method.")
+
+    def read_move(self, reply: Reply) -> str | None:
+        """The move in a reply, or None. With no marked answer, the whole reply is the move."""
+        if reply.answer is not None or reply.call is not None:
+            return reply.answer
+        return None if "<answer>" in reply.text else reply.text.strip() or None
+
+    def write_move(self, move: str) -> str:
+        """A move as a reply."""
+        return f"<answer>{move}</answer>"
+
+    def instructions(self) -> str:
+        """What the first observation says after the problem."""
+        lines = [tool.instructions for tool in self._added_tools.values()]
+        if self.max_turns > 1:
+            lines.append(f"You have {self.max_turns} turns.")
+        return "\n".join([*lines, self.reply_format])
+
+    def extra_info(self) -> dict[str, Any]:
+        """More entries for `info`."""
+        return {}
+
+    # For subclasses and callers.
+
+    def size(self, given: int | None, easiest: int, hardest: int) -> int:
+        """A size parameter: `given` if the user set it, else what `difficulty` maps to."""
+        return round(easiest + self.difficulty * (hardest - easiest)) if given is None else given
+
+    @property
+    def max_turns(self) -> int:
+        if self.fixed_turns is None and self._added_tools:
+            return self.default_turns + _TURNS_WITH_TOOLS - 1
+        return self.fixed_turns or self.default_turns
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        """The JSON schema of each tool."""
+        return [spec.schema for spec in self._tool_specs().values()]
+
+    @property
+    def blocking(self) -> bool:
+        """Whether `reset` and `begin_step` may wait, and so belong off an event loop."""
+        return bool(self._added_tools or self.own_tools)
+
+    @property
+    def task_row(self) -> TaskRow:
+        """The row that rebuilds the current episode."""
+        if self.env_id is None or self._seed is None:
+            raise UsageError("Only an environment from make() that has been reset has a task row.")
+        task = None if self.num_tasks is None else self.task_index
+        return TaskRow(self.env_id, self.options, self._seed, task)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[str, dict[str, Any]]:
+        self._running = self._awaiting_verdict = False
+        self._take_seed(seed)
+        self.turn = 0
+        self.rng = Random(derive_seed(self._seed, self.split or "train"))
+        for tool in self._added_tools.values():
+            tool.reset()
+        self._pick_task(options)
+        problem = self._draw_problem()
+        instructions = self.instructions()
+        self._running = True
+        info = {"turn": 0, "valid": True, "rewards": {}, **self.extra_info()}
+        return f"{problem}\n\n{instructions}" if instructions else problem, info
+
+    def step(self, action: str) -> Step:
+        begun = self.begin_step(action)
+        return self.finish_step(_check_runner()(begun)) if isinstance(begun, Check) else begun
+
+    def begin_step(self, action: str) -> Step | Check:
+        """`step` up to its verification: a `Check` to run and hand to `finish_step`, if any."""
+        if not self._running:
+            raise UsageError("No episode is running. Call reset() first.")
+        if self._awaiting_verdict:
+            raise UsageError("The last step awaits its verdict. Call finish_step() first.")
+        if not isinstance(action, str):
+            raise UsageError(f"An action is a string, not {type(action).__name__}.")
+        self.turn += 1
+        try:
+            result = self._act(action)
+        except InvalidMove as invalid:
+            result = Outcome(str(invalid), valid=False)
+        except Exception as error:
+            return self._abandon(describe(error))
+        if isinstance(result, Check):
+            self._awaiting_verdict = True
+            return result
+        return self._settle(result)
+
+    def finish_step(self, verdict: Verdict) -> Step:
+        """Complete the step whose `begin_step` returned a `Check`."""
+        if not self._awaiting_verdict:
+            raise UsageError("No step awaits a verdict. Call begin_step() first.")
+        self._awaiting_verdict = False
+        if verdict.status == "error":
+            return self._abandon(verdict.reason)
+        try:
+            outcome = self.judged(verdict)
+        except Exception as error:
+            return self._abandon(describe(error))
+        return self._settle(outcome._replace(valid=outcome.valid and verdict.status != "no_answer"))
+
+    def oracle_action(self) -> str:
+        """A reference solver's next reply."""
+        return self._as_reply(self.oracle_move())
+
+    def random_action(self, rng: Random | None = None) -> str:
+        """A well-formed random reply, from `rng` or from a stream apart from the episode's."""
+        return self._as_reply(self.random_move(rng or self._action_rng))
+
+    def fork(self) -> Self:
+        """An independent copy, in mid-episode."""
+        return copy.deepcopy(self, {id(self.spec): self.spec})
+
+    def close(self) -> None:
+        for tool in self._added_tools.values():
+            tool.close()
+
+    # Seeding a NumPy generator costs more than a whole episode of a small game, so the one that
+    # Gymnasium promises is made on first use.
+    @cached_property
+    def _np_random(self) -> np.random.Generator | None:  # type: ignore[override]
+        return None if self._seed is None else np.random.default_rng(self._np_random_seed)
+
+    @cached_property
+    def _action_rng(self) -> Random:
+        return Random(derive_seed(self._seed, "actions"))
+
+    def _take_seed(self, seed: int | None) -> None:
+        if seed is not None:
+            if not hasattr(seed, "__index__") or seed < 0:
+                raise UsageError(f"A seed is a whole number, 0 or more, not {seed!r}.")
+            self._seed = operator.index(seed)
+        elif self._seed is None:
+            self._seed = derive_seed(os.urandom(16))
+        else:
+            self._seed = derive_seed(self._seed, "next")
+        self._np_random_seed = self._seed
+        self.__dict__.pop("_np_random", None)
+        self.__dict__.pop("_action_rng", None)
+
+    def _pick_task(self, options: dict[str, Any] | None) -> None:
+        for name in options or ():
+            if name != "task":
+                raise unknown("reset option", name, ["task"])
+        task = options.get("task") if options else None
+        if self.num_tasks is None:
+            if task is not None:
+                raise UsageError("This environment generates its tasks. Pick one by its seed.")
+        elif task is None:
+            self.task_index = derive_seed(self._seed, "task") % self.num_tasks
+        elif hasattr(task, "__index__") and 0 <= task < self.num_tasks:
+            self.task_index = operator.index(task)
+        else:
+            raise UsageError(f"There is no task {task!r}. Pick from 0 to {self.num_tasks - 1}.")
+
+    def _draw_problem(self) -> str:
+        if self.num_tasks is not None:
+            return self.start(self.rng)
+        split = self.split or "train"
+        for _ in range(_MAX_DRAWS):
+            problem = self.start(self.rng)
+            key = self.problem_key()
+            if key is None or split_of(key) == split:
+                return problem
+        raise UsageError(f"These options leave no problem in the {split} split. Make them larger.")
+
+    def _tool_specs(self) -> dict[str, ToolSpec]:
+        specs = {name: tool.spec for name, tool in self._added_tools.items()}
+        return specs | {spec.name: spec for spec in self.own_tools}
+
+    def _act(self, action: str) -> Outcome | Check:
+        specs = self._tool_specs() if self._added_tools or self.own_tools else {}
+        reply = parse_reply(action, specs, thinking=self.thinking, boxes=self.boxed_moves)
+        self.reply = reply
+        # On the last turn a tool's result would come too late, so a move takes precedence.
+        if reply.call is None or self.turn >= self.max_turns:
+            move = self.read_move(reply)
+            if move is not None:
+                return self.play(move)
+        if reply.call is None:
+            raise InvalidMove(f"No answer was found in that reply. {self.reply_format}".strip())
+        if reply.call.name not in specs:
+            raise InvalidMove(f"There is no such tool. The tools are: {', '.join(specs)}.")
+        call = specs[reply.call.name].bind(reply.call.arguments)
+        if any(spec.name == call.name for spec in self.own_tools):
+            return self.use_tool(call)
+        return Outcome(self._added_tools[call.name].call(call.arguments))
+
+    def _settle(self, outcome: Outcome) -> Step:
+        text, verdict, shaping, valid = outcome
+        if verdict is None and self.turn >= self.max_turns:
+            reason = "The turns ran out."
+            verdict = Verdict.reject(reason=reason) if valid else Verdict.no_answer(reason)
+            text = f"{text}\nYou have no turns left."
+        if verdict is not None and verdict.score is None:
+            return self._abandon(verdict.reason)
+        reward = float(verdict.score or 0) if verdict is not None else 0.0
+        rewards = {"outcome": reward}
+        if self.dense and shaping:
+            rewards.update(shaping)
+            reward = sum(rewards.values())
+        info = {"turn": self.turn, "valid": valid, "rewards": rewards, **self.extra_info()}
+        if verdict is not None:
+            self._running = False
+            info["success"], info["verdict"] = verdict.correct, verdict
+        return text, reward, verdict is not None, False, info
+
+    def _abandon(self, reason: str) -> Step:
+        self._running = False
+        reason = reason or "The verifier failed."
+        info = {"turn": self.turn, "valid": True, "rewards": {"outcome": 0.0}, "error": reason}
+        info |= {"success": None, "verdict": Verdict.error(reason)}
+        return "The environment failed, so this episode is not scored.", 0.0, False, True, info
+
+    def _as_reply(self, move: str | ToolCall) -> str:
+        reply = move.to_reply() if isinstance(move, ToolCall) else self.write_move(move)
+        return f"</think>{reply}" if self.thinking else reply
+
+
+@cache
+def _check_runner() -> Any:
+    # By name, because the verifiers sit above the core.
+    return load_entry_point("verdictgym.verifiers.backend:run_check")

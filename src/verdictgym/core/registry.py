@@ -1,0 +1,152 @@
+"""Environments by id: the built-in ones, those of installed packages, and the user's own."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import yaml
+from gymnasium.envs.registration import EnvSpec as GymnasiumSpec
+
+from verdictgym.core.env import Env
+from verdictgym.core.errors import UsageError, describe, unknown
+from verdictgym.core.loading import load_entry_point, plugins
+from verdictgym.core.options import check_options
+
+_ID = re.compile(r"[A-Za-z][\w-]*/[A-Za-z]\w*-v[0-9]+")
+_ENTRY_FIELDS = ("id", "entry_point", "tags", "options")
+
+EntryPoint = str | Callable[..., Env]
+
+
+@dataclass(frozen=True, slots=True)
+class EnvSpec:
+    id: str
+    entry_point: EntryPoint
+    tags: tuple[str, ...]
+    options: Mapping[str, Any]
+
+    @property
+    def domain(self) -> str:
+        return self.id.partition("/")[0]
+
+    def load(self) -> Callable[..., Env]:
+        """The class or function that builds the environment."""
+        if isinstance(self.entry_point, str):
+            build: Callable[..., Env] = load_entry_point(self.entry_point)
+            return build
+        return self.entry_point
+
+
+_specs: dict[str, EnvSpec] = {}
+
+
+def register(id: str, entry_point: EntryPoint, *, tags: Iterable[str] = (), **options: Any) -> None:
+    """Add an environment: a subclass of `Env`, or its `module:name`, and its default options."""
+    _add(_checked(id, entry_point, tags, options))
+
+
+def load_registry(path: str | PathLike[str]) -> None:
+    """Register every entry of a YAML file shaped like the built-in `registry.yaml`."""
+    try:
+        entries = yaml.load(Path(path).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (OSError, yaml.YAMLError) as error:
+        raise UsageError(f"Cannot read the registry {path}: {describe(error)}") from error
+    if not isinstance(entries, list):
+        raise UsageError(f"{path} must hold a list of entries, each with an id and an entry_point.")
+    specs = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            specs.append(_read_entry(entry))
+        except UsageError as error:
+            raise UsageError(f"{path}, entry {number}: {error}") from error
+    for spec in specs:
+        _add(spec)
+
+
+def list_envs(domain: str | None = None) -> list[EnvSpec]:
+    """The registered environments, of one domain or of all."""
+    _load_plugins()
+    specs = [spec for spec in _specs.values() if domain in (None, spec.domain)]
+    if not specs:
+        raise unknown("domain", domain, {spec.domain for spec in _specs.values()})
+    return specs
+
+
+def find_spec(id: str) -> EnvSpec:
+    if id not in _specs:
+        _load_plugins()
+        if id not in _specs:
+            raise unknown("environment", id, _specs)
+    return _specs[id]
+
+
+def make(id: str, /, **options: Any) -> Env:
+    """Build an environment. Nothing is wrapped around it."""
+    spec = find_spec(id)
+    build = spec.load()
+    merged = {**spec.options, **options}
+    check_options(build, merged, id)
+    env = build(**merged)
+    if not isinstance(env, Env):
+        raise UsageError(f"{id} built a {type(env).__name__}. It must subclass verdictgym.Env.")
+    env.env_id, env.options = id, options
+    env.spec = _gymnasium_spec(id, options)
+    return env
+
+
+def _read_entry(entry: Any) -> EnvSpec:
+    if not isinstance(entry, dict):
+        raise UsageError("An entry is a mapping with an id and an entry_point.")
+    for name in entry:
+        if name not in _ENTRY_FIELDS:
+            raise unknown("field", name, _ENTRY_FIELDS)
+    tags, options = entry.get("tags") or [], entry.get("options") or {}
+    if not isinstance(tags, list | str) or not isinstance(options, dict):
+        raise UsageError("'tags' must be a list, and 'options' a mapping.")
+    return _checked(entry.get("id"), entry.get("entry_point"), tags, options)
+
+
+def _checked(id: Any, entry_point: Any, tags: Iterable[str], options: dict[str, Any]) -> EnvSpec:
+    if not isinstance(id, str) or not _ID.fullmatch(id):
+        raise UsageError(f"{id!r} is not an environment id. Write it as domain/Name-v0.")
+    if not (callable(entry_point) or isinstance(entry_point, str)):
+        raise UsageError(f"The entry point of {id} must be a class, or text such as module:Class.")
+    spec = EnvSpec(id, entry_point, (tags,) if isinstance(tags, str) else tuple(tags), options)
+    # A class that is defined again, as in a notebook, replaces itself; another one may not.
+    if id in _specs and _name(_specs[id].entry_point) != _name(entry_point):
+        raise UsageError(f"{id} is already registered. Choose another name or version.")
+    return spec
+
+
+def _name(entry_point: Any) -> str:
+    if hasattr(entry_point, "__qualname__"):
+        return f"{entry_point.__module__}:{entry_point.__qualname__}"
+    return str(entry_point)
+
+
+def _add(spec: EnvSpec) -> None:
+    _specs[spec.id] = spec
+    gymnasium.registry.setdefault(spec.id, _gymnasium_spec(spec.id, {}))
+
+
+def _gymnasium_spec(id: str, options: dict[str, Any]) -> GymnasiumSpec:
+    return GymnasiumSpec(
+        id, partial(make, id), kwargs=options, order_enforce=False, disable_env_checker=True
+    )
+
+
+@cache
+def _load_plugins() -> None:
+    for name, entry_point in plugins("verdictgym.envs").items():
+        if _ID.fullmatch(name):
+            register(name, entry_point)
+        else:
+            load_entry_point(entry_point)()
+
+
+load_registry(Path(__file__).parent.parent / "registry.yaml")

@@ -1,0 +1,1 @@
+"""Adapters for other trainers, one file a trainer."""

@@ -1,0 +1,1 @@
+"""The environment audit and the verifier benchmarks."""

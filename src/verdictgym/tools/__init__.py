@@ -1,0 +1,1 @@
+"""Tools that any environment can be handed by name."""

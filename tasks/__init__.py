@@ -1,0 +1,1 @@
+"""Where problems come from: seeded generators, and readers of data sets."""

@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets."""
+    folder = os.environ.get("VERDICTGYM_DATA")
+    if not folder:
+        pytest.skip("VERDICTGYM_DATA does not name a folder of public data sets")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the installed command in an empty folder, and returns the finished process."""
+
+    def run(*arguments, **keywords):
+        command = [Path(sys.executable).with_name("verdictgym"), *map(str, arguments)]
+        keywords.setdefault("cwd", tmp_path)
+        return subprocess.run(command, capture_output=True, text=True, check=False, **keywords)
+
+    return run

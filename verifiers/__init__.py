@@ -1,0 +1,1 @@
+"""Verifiers turn a response and a reference into a verdict."""
