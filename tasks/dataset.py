@@ -1,0 +1,138 @@
+"""What every `Dataset` environment shares: a user's file as a list of tasks, read once."""
+
+import logging
+import os
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Self, TypeVar, overload
+
+from verdictgym.core.errors import UsageError
+from verdictgym.core.seeding import Split, derive_seed, split_of
+from verdictgym.tasks.records import Record, Source, read_records
+from verdictgym.tasks.records.sources import HUB
+
+T = TypeVar("T")
+
+_log = logging.getLogger("verdictgym")
+# More than this would bury the rest of a run's output.
+_WARNINGS_SHOWN = 20
+# Enough for a mixture of data sets; environments keep alive those that they use.
+_FILES_CACHED = 32
+_question = attrgetter("question")
+
+
+@dataclass(frozen=True, slots=True)
+class _Recipe:
+    source: str
+    convert: Callable[..., Any]
+    arguments: tuple[Hashable, ...]
+    columns: tuple[str, ...]
+    key: Callable[[Any], object]
+    read: Callable[[str, tuple[str, ...]], Iterable[Record]]
+    split: Split | None
+
+
+class TaskList(Sequence[T]):
+    """An immutable list of tasks. Copies share it, and a pickle holds only how to read it again."""
+
+    def __init__(self, tasks: Iterable[T], recipe: _Recipe) -> None:
+        self._tasks = tuple(tasks)
+        self._recipe = recipe
+        self._digest = derive_seed([recipe.key(task) for task in self._tasks])
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[T]: ...
+    def __getitem__(self, index: int | slice) -> T | Sequence[T]:
+        return self._tasks[index]
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._tasks)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._recipe, self._digest)
+
+
+def load_tasks(
+    source: Source,
+    convert: Callable[..., T | None],
+    *arguments: Hashable,
+    split: Split | None = None,
+    columns: Iterable[str | None] = (),
+    key: Callable[[T], object] = _question,
+    read: Callable[[str, tuple[str, ...]], Iterable[Record]] = read_records,
+) -> TaskList[T]:
+    """The tasks in `source`, or those of one split. The file is read again only if it changes.
+
+    `convert(record, *arguments)` makes a task, returns None to pass over a row, or raises
+    `UsageError`, which skips the row with a warning. `columns` are the names it looks for, `key`
+    decides a task's split, and `read` may replace `read_records`. The functions must be defined at
+    the top of a module, since they are part of the cache's key and of a pickle.
+    """
+    name = os.fspath(source)
+    if not name.startswith(HUB):
+        name = os.path.abspath(os.path.expanduser(name))
+    known = tuple(filter(None, columns))
+    return _load(_Recipe(name, convert, arguments, known, key, read, split), _stamp(name))
+
+
+def _restore(recipe: _Recipe, digest: int) -> TaskList[Any]:
+    tasks = _load(recipe, _stamp(recipe.source))
+    if tasks._digest != digest:
+        raise UsageError(f"{recipe.source} has changed since this environment was made.")
+    return tasks
+
+
+def _stamp(name: str) -> Hashable:
+    """What changes when the source does."""
+    path = Path(name)
+    try:
+        files = sorted(path.iterdir()) if path.is_dir() else [path]
+        return tuple((status.st_mtime_ns, status.st_size) for status in map(os.stat, files))
+    except (OSError, ValueError):
+        return None  # a hub name, or trouble that the reader will put into words
+
+
+@lru_cache(maxsize=_FILES_CACHED)
+def _load(recipe: _Recipe, stamp: Hashable) -> TaskList[Any]:
+    if recipe.split is None:
+        return TaskList(_convert_all(recipe), recipe)
+    everything = _load(replace(recipe, split=None), stamp)
+    tasks = [task for task in everything if split_of(recipe.key(task)) == recipe.split]
+    if not tasks:
+        raise UsageError(
+            f"None of the {len(everything)} tasks in {recipe.source} falls in the {recipe.split} "
+            "split. Leave out 'split' to use them all."
+        )
+    return TaskList(tasks, recipe)
+
+
+def _convert_all(recipe: _Recipe) -> list[Any]:
+    tasks, problems = [], []
+    for record in recipe.read(recipe.source, recipe.columns):
+        try:
+            if record.problem:
+                raise UsageError(record.problem)
+            task = recipe.convert(record, *recipe.arguments)
+        except UsageError as error:
+            problems.append(f"{record.where}: {error}")
+        else:
+            if task is not None:
+                tasks.append(task)
+    if not tasks:
+        raise UsageError(problems[0] if problems else f"{recipe.source} holds no tasks. Add a row.")
+    for problem in problems[:_WARNINGS_SHOWN]:
+        _log.warning("Skipped %s", problem)
+    if len(problems) > _WARNINGS_SHOWN:
+        _log.warning("Skipped %d more rows of %s.", len(problems) - _WARNINGS_SHOWN, recipe.source)
+    return tasks

@@ -1,0 +1,108 @@
+"""Finds out what a source is from its content, and streams its rows."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from verdictgym.core.errors import UsageError, describe, unknown
+from verdictgym.core.loading import require_extra
+from verdictgym.tasks.records.json_rows import json_lines, json_values, unwrapped
+from verdictgym.tasks.records.record import Record, column_name, normalised
+from verdictgym.tasks.records.table_rows import table_rows
+from verdictgym.tasks.records.text import decode, open_bytes
+
+Source = str | os.PathLike[str]
+
+HUB = "hf://"
+_DATA_FILE = re.compile(r"\.(jsonl|ndjson|json|csv|tsv|parquet)(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
+_SAMPLE_CHARACTERS = 1 << 16
+_PARQUET_BATCH = 1024
+_STARTS_ARRAY = re.compile(r"\s*\[\s*[{\]]")
+_STARTS_OBJECT = re.compile(r'\s*\{\s*["}]')
+# An object whose first line is not the whole of it: the next line is not another object.
+_SPREAD_OBJECT = re.compile(r"\s*\{(?:[^\n]*[^\s}])?[^\S\n]*\n\s*+[^{]")
+
+
+def read_records(source: Source, columns: Iterable[str] = ()) -> Iterator[Record]:
+    """The rows of a file, a folder of files, `-` or an `hf://` name, in bounded memory.
+
+    `columns` are names that the caller knows; they tell a header from a title above it. A row that
+    cannot be read comes as a record with a `problem`; a source that cannot is a `UsageError`.
+    """
+    name = os.fspath(source)
+    known = frozenset(column_name(column).partition(".")[0] for column in columns)
+    if name.startswith(HUB):
+        yield from _hub_rows(name)
+    elif os.path.isdir(os.path.expanduser(name)):
+        files = sorted(filter(_is_data_file, Path(name).expanduser().iterdir()))
+        if not files:
+            raise UsageError(f"The folder {name} holds no JSONL, JSON, CSV, TSV or Parquet file.")
+        for file in files:
+            yield from read_records(file, known)
+    else:
+        with open_bytes(name) as stream:
+            if stream.peek(4).startswith(b"PAR1"):
+                yield from _parquet_rows(name, stream)
+            else:
+                yield from _text_rows(name, decode(stream, name), known)
+
+
+def _is_data_file(path: Path) -> bool:
+    return bool(_DATA_FILE.search(path.name)) and not path.name.startswith(".") and path.is_file()
+
+
+def _text_rows(name: str, text: TextIO, known: frozenset[str]) -> Iterator[Record]:
+    head = text.read(_SAMPLE_CHARACTERS).lstrip("\ufeff")
+    if not head.strip():
+        return iter(())
+    suffix = _DATA_FILE.search(name)
+    named_json = bool(suffix and "json" in suffix[1].lower())
+    if _STARTS_ARRAY.match(head) or (named_json and head.lstrip().startswith("[")):
+        return json_values(name, head, text)
+    if _SPREAD_OBJECT.match(head) and _STARTS_OBJECT.match(head):
+        return unwrapped(json_values(name, head, text), known)
+    lines = chain(io.StringIO(head + text.readline()), text)
+    if named_json or _STARTS_OBJECT.match(head):
+        return unwrapped(json_lines(name, lines), known)
+    return table_rows(name, lines, known)
+
+
+def _parquet_rows(name: str, stream: io.BufferedReader) -> Iterator[Record]:
+    parquet = require_extra("pyarrow.parquet", "hub")
+    errors = require_extra("pyarrow", "hub").ArrowException
+    try:
+        file = parquet.ParquetFile(stream if stream.seekable() else io.BytesIO(stream.read()))
+        batches = file.iter_batches(_PARQUET_BATCH, use_threads=False)
+        yield from _numbered(name, chain.from_iterable(batch.to_pylist() for batch in batches))
+    except (errors, OSError) as error:
+        raise UsageError(f"Cannot read {name}: {describe(error)} Copy the file again.") from None
+
+
+def _hub_rows(name: str) -> Iterator[Record]:
+    """`hf://NAME[:CONFIG][#SPLIT]`. With no split named, it is the only one, or `train`."""
+    datasets = require_extra("datasets", "hub")
+    rest, _, split = name.removeprefix(HUB).removeprefix("datasets/").partition("#")
+    path, _, config = rest.partition(":")
+    files = None
+    if _DATA_FILE.search(path) and path.count("/") > 1 and not os.path.isabs(path):
+        owner, repository, files = path.split("/", 2)
+        path = f"{owner}/{repository}"
+    try:
+        splits = datasets.load_dataset(path, config or None, data_files=files)
+    except Exception as error:  # the library raises many kinds, all of them about the name
+        raise UsageError(
+            f"Cannot load {name}: {describe(error)[:300]} "
+            "(write hf://OWNER/NAME, with :CONFIG and #SPLIT where needed)"
+        ) from error
+    split = split or (next(iter(splits)) if len(splits) == 1 else "train")
+    if split not in splits:
+        raise UsageError(f"{name}: {unknown('split', split, splits)} Name it after a #.")
+    return _numbered(name, splits[split])
+
+
+def _numbered(name: str, rows: Iterable[dict[str, Any]]) -> Iterator[Record]:
+    return (Record(name, n, normalised(row), None, "row") for n, row in enumerate(rows, 1))
