@@ -1,0 +1,1 @@
+"""Generators and solvers for the games."""
