@@ -92,10 +92,11 @@ def make(id: str, /, **options: Any) -> Env:
     merged = {**spec.options, **options}
     check_options(build, merged, id)
     env = build(**merged)
-    if not isinstance(env, Env):
+    inner = getattr(env, "unwrapped", None)  # a user's function may add wrappers
+    if not isinstance(inner, Env):
         raise UsageError(f"{id} built a {type(env).__name__}. It must subclass verdictgym.Env.")
-    env.env_id, env.options = id, options
-    env.spec = _gymnasium_spec(id, options)
+    inner.env_id, inner.options = id, options
+    inner.spec = _gymnasium_spec(id, options)
     return env
 
 
