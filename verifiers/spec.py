@@ -1,9 +1,10 @@
 """How a verifier describes itself to the backend."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from verdictgym.core.errors import describe
 from verdictgym.core.verdict import Verdict
 
 
@@ -22,6 +23,9 @@ class Verifier:
             something else, such as a sandbox or a server, and keeps its own limits.
         cpu_seconds: the budget of one check in a worker.
         prepare: is called once in each worker, off the budget, to import what `check` needs.
+        memory_mb: how much one check in a worker may allocate.
+        threads: how many checks run at once in threads; by default, one for each usable core.
+        validate: is given the options before any check, and raises `UsageError` on a bad value.
     """
 
     check: Callable[..., Verdict]
@@ -29,3 +33,26 @@ class Verifier:
     runs_in: Literal["caller", "worker", "thread"] = "worker"
     cpu_seconds: float = 10.0
     prepare: Callable[[], object] | None = None
+    memory_mb: int = 2048
+    threads: int | None = None
+    validate: Callable[[Mapping[str, Any]], object] | None = None
+
+
+def as_verdict(result: object) -> Verdict:
+    """What a verifier returned, as a verdict: users' functions may give a bool or a score."""
+    if isinstance(result, Verdict):
+        return result
+    if hasattr(result, "item") and getattr(result, "ndim", None) == 0:  # a NumPy scalar
+        result = result.item()
+    if isinstance(result, int | float) and 0 <= result <= 1:
+        return Verdict.accept() if result == 1 else Verdict.reject(score=float(result))
+    return Verdict.error(
+        f"The verifier returned {result!r:.60}, not a Verdict, a bool or a score from 0 to 1."
+    )
+
+
+def verdict_on(error: Exception) -> Verdict:
+    """The verdict when a verifier raises. A response can exhaust memory or the stack at will."""
+    if isinstance(error, MemoryError | RecursionError):
+        return Verdict.timeout("The response needs more memory than its budget.")
+    return Verdict.error(describe(error))

@@ -1,0 +1,1 @@
+"""Runs the checks that are too slow or too risky for the caller's thread."""
