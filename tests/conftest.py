@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from verdictgym.core import registry
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -35,3 +37,9 @@ def cli(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, check=False, **keywords)
 
     return run
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """Forgets the environments that a test registers."""
+    monkeypatch.setattr(registry, "_specs", dict(registry._specs))

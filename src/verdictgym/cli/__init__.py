@@ -3,10 +3,13 @@
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from verdictgym.core.errors import Fault, UsageError, describe, unknown
+from verdictgym.core.registry import load_registry
 
 _COMMANDS = (
     "list",
@@ -23,6 +26,13 @@ _COMMANDS = (
     "doctor",
     "demo",
 )
+_Load = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="A Python file that registers your environments and verifiers, or a YAML registry.",
+    ),
+]
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -49,9 +59,13 @@ def _app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
     @app.callback()
-    def root() -> None:
+    def root(load: _Load = None) -> None:
         """Text environments for LLM reinforcement learning, with rewards that can be trusted."""
+        for path in load or ():
+            _load(path)
 
+    while arguments and arguments[0].partition("=")[0] == "--load":
+        arguments = arguments[1 if "=" in arguments[0] else 2 :]
     names: tuple[str, ...] = _COMMANDS
     if arguments and not arguments[0].startswith("-"):
         if arguments[0] not in _COMMANDS:
@@ -64,6 +78,22 @@ def _app(arguments: list[str]) -> typer.Typer:
         else:
             app.command(name)(command)
     return app
+
+
+def _load(path: Path) -> None:
+    if not path.is_file():
+        raise UsageError(f"There is no file {path}. --load takes a .py file or a YAML registry.")
+    # Last on the path, so that nothing in the user's folder hides an installed package.
+    sys.path.append(str(path.resolve().parent))
+    if path.suffix != ".py":
+        load_registry(path)
+        return
+    try:
+        module = import_module(path.stem)
+    except Exception as error:
+        raise UsageError(f"Cannot load {path}: {describe(error)}") from error
+    if not module.__file__ or not path.samefile(module.__file__):
+        raise UsageError(f"Another module is already named {path.stem}. Rename {path}.")
 
 
 def _fail(message: str, status: int) -> int:

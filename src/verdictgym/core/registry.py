@@ -34,6 +34,11 @@ class EnvSpec:
     def domain(self) -> str:
         return self.id.partition("/")[0]
 
+    @property
+    def runs_offline(self) -> bool:
+        """Whether it runs with no data, extra or option."""
+        return not any(tag.startswith("needs-") for tag in self.tags)
+
     def load(self) -> Callable[..., Env]:
         """The class or function that builds the environment."""
         if isinstance(self.entry_point, str):

@@ -134,8 +134,11 @@ def parse_reply(
     """
     text = visible_text(reply, thinking)
     position, answered = 0, False
+    unclosed: set[str] = set()
     while tools and (opening := _OPENING.search(text, position)):
         start, position = opening.span()
+        if opening[0] in unclosed:  # looking for its end again would be quadratic
+            continue
         if opening[0] == "```":
             block = _block_at(text, start)
             if block is None:
@@ -147,7 +150,8 @@ def parse_reply(
             if end < 0:
                 if name == "tool_call" and not answered:
                     raise InvalidMove(f"The tool call was not closed. {_CALL_FORM}")
-                break
+                unclosed.add(opening[0])
+                continue
             body, position = text[position:end], end + len(name) + 3
             if name == "answer":
                 answered = answered or bool(body.strip())

@@ -1,6 +1,7 @@
 """Tools: how they describe themselves, how they are called, and how they are found by name."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -23,6 +24,9 @@ _JSON_TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
 }
+# Text that the reply parser would take for the end of a call, or for reasoning.
+_MARKUP = re.compile(r"```|</search>|</?think>")
+_TAG_START = re.compile(r"<(?=/?(?:think|tool_call)>)")
 
 # The one argument that each tool's usual form (a fenced block, a search tag) carries.
 USUAL_ARGUMENT = {"python": "code", "sql": "query", "search": "query"}
@@ -37,12 +41,12 @@ class ToolCall:
         """This call as a policy would write it."""
         if list(self.arguments) == [USUAL_ARGUMENT.get(self.name)]:
             text = self.arguments[USUAL_ARGUMENT[self.name]]
-            if isinstance(text, str) and "```" not in text and "</search>" not in text:
+            if isinstance(text, str) and not _MARKUP.search(text):
                 if self.name == "search":
                     return f"<search>{text}</search>"
                 return f"```{self.name}\n{text}\n```"
         call = json.dumps({"name": self.name, "arguments": dict(self.arguments)})
-        return "<tool_call>" + call.replace("</", "<\\/") + "</tool_call>"
+        return "<tool_call>" + _TAG_START.sub(r"\\u003c", call) + "</tool_call>"
 
 
 @dataclass(frozen=True, slots=True)

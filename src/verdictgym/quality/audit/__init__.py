@@ -1,0 +1,68 @@
+"""Shows mechanically whether an environment's reward is honest."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from verdictgym.core.errors import UsageError, describe
+from verdictgym.core.options import check_range, parameters_of
+from verdictgym.core.registry import find_spec, make
+from verdictgym.quality.audit.card import Finding, ReportCard
+from verdictgym.quality.audit.contract import contract_findings
+from verdictgym.quality.audit.episodes import Subject
+from verdictgym.quality.audit.problems import leak_findings, variety_findings
+from verdictgym.quality.audit.rewards import (
+    bound_findings,
+    exploit_findings,
+    oracle_findings,
+    play_everything,
+)
+
+__all__ = ["Finding", "ReportCard", "audit"]
+
+DEFAULT_SEEDS = 40
+# With fewer episodes, even an exploit that always wins could pass for luck.
+_MIN_SEEDS = 10
+_DIFFICULTIES = (0.0, 0.5, 1.0)
+
+
+def audit(env_id: str, /, *, seeds: int = DEFAULT_SEEDS, **options: Any) -> ReportCard:
+    """Audit a registered environment on `seeds` problems at each of three difficulties."""
+    check_range("seeds", seeds, _MIN_SEEDS)
+    make(env_id, **options).close()  # a wrong id or option is the user's mistake, not a finding
+    subjects = _subjects(env_id, seeds, options)
+    card = ReportCard(env_id)
+    try:
+        for finding in _findings(subjects, card):
+            card.add(finding)
+    except Exception as error:
+        card.add(Finding("contract", f"The audit could not go on. {describe(error)}"))
+    return card
+
+
+def _subjects(env_id: str, seeds: int, options: dict[str, Any]) -> list[Subject]:
+    spec = find_spec(env_id)
+    parameters, open_ended = parameters_of(spec.load())
+    takes = frozenset(parameters) | ({"split", "reward", "max_turns"} if open_ended else set())
+    whole = Subject(env_id, options, range(seeds), spec.tags, takes)
+    with whole.make() as env:
+        listed = env.num_tasks is not None
+    if listed or "difficulty" in options or not (open_ended or "difficulty" in parameters):
+        return [whole]
+    return [whole.but(difficulty=difficulty) for difficulty in _DIFFICULTIES]
+
+
+def _findings(subjects: Sequence[Subject], card: ReportCard) -> Iterator[Finding]:
+    yield from contract_findings(subjects[len(subjects) // 2])
+    for subject in subjects:
+        played = play_everything(subject)
+        card.record(played)
+        if all(episode.crash for episode in played["oracle"]):
+            raise UsageError(played["oracle"][0].crash)
+        yield from oracle_findings(subject, played)
+        yield from exploit_findings(subject, played)
+        yield from bound_findings(subject, played)
+        yield from leak_findings(subject, played["oracle"])
+        card.checked |= {"contract", "oracle", "exploit", "bounds", "leak"}
+        if "no-split" not in subject.tags and played["oracle"][0].row.task is None:
+            yield from variety_findings(subject, played["oracle"])
+            card.checked |= {"variety", "split"} if "split" in subject.takes else {"variety"}
