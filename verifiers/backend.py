@@ -6,9 +6,10 @@ which serve environments and files, never raise: such a mistake is that item's `
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-from verdictgym.core.errors import UsageError
+from verdictgym.core.errors import UsageError, unknown
+from verdictgym.core.loading import load_entry_point
 from verdictgym.core.verdict import Check, Verdict
 from verdictgym.verifiers.pool import shared
 from verdictgym.verifiers.pool.dispatch import Batch, Job
@@ -17,8 +18,10 @@ from verdictgym.verifiers.registry import Entry, find_verifier
 from verdictgym.verifiers.spec import as_verdict, verdict_on
 
 T = TypeVar("T")
-# A verifier with the options that it has accepted, or the verdict on an item that has none.
-_Plan = tuple[Entry, Mapping[str, Any]] | Verdict
+# A verifier with the options that it has accepted.
+_Bound = tuple[Entry, Mapping[str, Any]]
+# An item whose verifier or options are wrong has its verdict already.
+_Plan = _Bound | Verdict
 
 # A stream holds one window at a time: enough items to keep every core busy, in a few megabytes.
 _WINDOW_ITEMS = 2048
@@ -44,6 +47,7 @@ def verify_batch(
     /,
     *,
     workers: int | None = None,
+    executor: Literal["local", "ray"] = "local",
     **options: Any,
 ) -> list[Verdict]:
     """A verdict for each response, in order.
@@ -51,7 +55,17 @@ def verify_batch(
     `verifier` is one name, or one for each item; an option then goes to the verifiers that take
     it. `workers` caps the checks that run at once, and by default all usable cores are used.
     """
-    return _begin(*_planned(verifier, responses, references, workers, options), workers).finish()
+    planned = _planned(verifier, responses, references, workers, options)
+    if executor == "local":
+        return _begin(*planned, workers).finish()
+    if executor != "ray":
+        raise unknown("executor", executor, ("local", "ray"))
+    checks = [
+        Check(entry.name, response, reference, own)
+        for (entry, own), response, reference in zip(*planned, strict=False)
+    ]
+    # By name, because the cluster sits above the verifiers.
+    return list(load_entry_point("verdictgym.rollout.cluster:run_checks_on_ray")(checks))
 
 
 async def verify_batch_async(
@@ -196,7 +210,7 @@ def _planned(
     references: Iterable[Any],
     workers: int | None,
     options: Mapping[str, Any],
-) -> tuple[Iterable[_Plan], list[str], list[Any]]:
+) -> tuple[Iterable[_Bound], list[str], list[Any]]:
     if workers is not None and (type(workers) is not int or workers < 1):
         raise UsageError(f"'workers' must be a whole number, 1 or more, not {workers!r}.")
     texts, wanted = _listed(responses, "responses"), _listed(references, "references")

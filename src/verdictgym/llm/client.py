@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -40,7 +41,8 @@ class Endpoint:
     """A model behind an OpenAI-compatible server. Nothing is imported or opened until it is asked.
 
     `base_url` defaults to `OPENAI_BASE_URL` and `api_key` to `OPENAI_API_KEY`. Connection errors,
-    429 and 5xx are tried `retries` more times, with back-off. Every failure is a `Fault`.
+    429 and 5xx are tried `retries` more times, with back-off. A wrong key, model or path is a
+    `UsageError`, and every other failure a `Fault`.
     """
 
     model: str
@@ -105,7 +107,11 @@ class Endpoint:
         if key not in _async_clients:
             for stale in [old for old in list(_async_clients) if old[0].is_closed()]:
                 _async_clients.pop(stale, None)
-            _async_clients[key] = openai.AsyncOpenAI(**self._connection())
+            # The caller bounds its own concurrency, which may pass the client's 1,000 connections.
+            limits = copy(openai.DEFAULT_CONNECTION_LIMITS)
+            limits.max_connections = None
+            http = openai.DefaultAsyncHttpxClient(limits=limits)
+            _async_clients[key] = openai.AsyncOpenAI(**self._connection(), http_client=http)
         return _async_clients[key]
 
     def _connection(self) -> dict[str, Any]:
@@ -121,22 +127,25 @@ class Endpoint:
         body = {**settings, "messages": [_encodable(message) for message in messages]}
         return {"model": self.model, "messages": [], "extra_body": body}
 
-    def _fault(self, error: Exception) -> Fault:
+    def _fault(self, error: Exception) -> Exception:
         import openai
 
-        kind = Fault
+        kind: type[Exception] = Fault
         if isinstance(error, openai.APITimeoutError):
             problem = f"did not answer within {self.timeout:g} s."
         elif isinstance(error, openai.APIConnectionError):
             problem = "cannot be reached. Start the server, or correct the base URL."
         elif isinstance(error, openai.AuthenticationError):
-            problem = "refused the key (401). Set OPENAI_API_KEY."  # its body may quote the key
+            # Its body may quote a part of the key.
+            kind, problem = UsageError, "refused the key (401). Set OPENAI_API_KEY."
         elif isinstance(error, openai.APIStatusError):
             said = " ".join(error.response.text.split())
             problem = f"answered {error.status_code}: {said}"
             about_messages = _TOO_LONG.search(said) or "content_filter" in said
             if error.status_code == 413 or (error.status_code in (400, 422) and about_messages):
                 kind = Refused
+            elif error.status_code in (403, 404):
+                kind, problem = UsageError, f"{problem} Check the model's name and the base URL."
         else:
             problem = f"sent something other than a chat completion ({describe(error)})."
         for secret in filter(None, (self.api_key, urlsplit(self.base_url or "").password)):

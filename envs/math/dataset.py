@@ -1,0 +1,43 @@
+from os import PathLike
+from random import Random
+from typing import Any
+
+from verdictgym.core.task import Task
+from verdictgym.envs.math.base import MathEnv
+from verdictgym.tasks.dataset import load_tasks
+from verdictgym.tasks.math_problems import (
+    ANSWER_COLUMNS,
+    FINAL_ANSWER,
+    QUESTION_COLUMNS,
+    math_task,
+)
+
+
+class MathDataset(MathEnv):
+    """Math problems from your own file, or from the Hugging Face hub.
+
+    Options:
+        tasks: a JSONL, JSON, CSV, TSV or Parquet file, a folder of them, or `hf://OWNER/NAME`.
+        question_column, answer_column: name the columns where they are not recognised. A dot looks
+            inside a column, as in `reward_model.ground_truth`.
+
+    Rewards:
+        1 for an answer that the `math` verifier finds equal to the row's.
+    """
+
+    def __init__(
+        self,
+        *,
+        tasks: str | PathLike[str],
+        question_column: str | None = None,
+        answer_column: str | None = None,
+        **common: Any,
+    ) -> None:
+        super().__init__(**common)
+        named = question_column, answer_column
+        columns = (*named, *QUESTION_COLUMNS, *ANSWER_COLUMNS, FINAL_ANSWER)
+        self.tasks = load_tasks(tasks, math_task, *named, split=self.split, columns=columns)
+        self.num_tasks = len(self.tasks)
+
+    def pose(self, rng: Random) -> Task:
+        return self.tasks[self.task_index]

@@ -1,0 +1,48 @@
+"""`verdictgym verify`: a verdict for each row of a file."""
+
+import json
+import sys
+from collections import Counter
+from typing import Annotated
+
+import typer
+
+from verdictgym.cli.arguments import Options, parse_options
+from verdictgym.core.verdict import Verdict
+from verdictgym.tasks.check_rows import Layout, read_checks
+from verdictgym.verifiers.backend import run_checks, windows
+
+# Every bad row is in the output; the terminal needs only enough to show the pattern.
+_WARNINGS_SHOWN = 20
+
+VerifierName = Annotated[
+    str | None, typer.Option(help="Use this verifier for every row, not the row's own or math.")
+]
+Column = Annotated[str | None, typer.Option(metavar="NAME", help="If it is not recognised.")]
+
+
+def command(
+    file: Annotated[str, typer.Argument(help="JSONL, JSON, CSV, TSV or Parquet; - for stdin.")],
+    verifier: VerifierName = None,
+    option: Options = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Checks at once.")] = None,
+    response_column: Column = None,
+    reference_column: Column = None,
+) -> None:
+    """Verify a file of responses and references, and print one JSON verdict a line."""
+    layout = Layout(verifier, parse_options(option), response_column, reference_column)
+    counts: Counter[str] = Counter()
+    encode = json.JSONEncoder(default=str).encode
+    for rows in windows(read_checks(file, layout), lambda row: row.check and row.check.response):
+        verdicts = iter(run_checks([row.check for row in rows if row.check], workers=workers))
+        lines = []
+        for row in rows:
+            verdict = next(verdicts) if row.check else Verdict.error(row.problem)
+            counts[verdict.status] += 1
+            if verdict.status == "error" and counts["error"] <= _WARNINGS_SHOWN:
+                problem = row.problem or f"{row.record.where}: {verdict.reason}"
+                print(f"warning: {problem}", file=sys.stderr)
+            lines.append(encode({"id": row.id, **verdict.to_dict()}))
+        print("\n".join(lines), flush=True)
+    tally = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
+    print(f"Rows: {counts.total():,} ({tally})", file=sys.stderr)
