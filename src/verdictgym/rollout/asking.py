@@ -33,6 +33,9 @@ class Threads:
 class BatchFailed(Exception):
     """Carries a batching policy's exception past the handlers that would blame one episode."""
 
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
 
 class Asker:
     """Asks one policy on behalf of `askers` coroutines, each of which calls `leave` when done."""
@@ -40,7 +43,7 @@ class Asker:
     def __init__(self, policy: Policy, askers: int, threads: Threads, owns_loop: bool) -> None:
         self._policy: Any = policy
         self._batching = hasattr(policy, "generate_batch")
-        if not self._batching and (not callable(policy) or isinstance(policy, type)):
+        if isinstance(policy, type) or not (self._batching or callable(policy)):
             raise UsageError(
                 f"{policy!r:.80} is not a policy. Give a function from a request to a reply, "
                 "or an object such as OraclePolicy()."
@@ -53,7 +56,7 @@ class Asker:
         self._waiting: dict[int, tuple[Request, asyncio.Future[Any]]] = {}
         self._batch: asyncio.Task[None] | None = None
 
-    async def ask(self, request: Request, position: int) -> Generation:
+    async def ask(self, request: Request, position: int, env_blocks: bool) -> Generation:
         """The policy's reply. `position` orders the requests of a batch."""
         if self._batching:
             future = asyncio.get_running_loop().create_future()
@@ -63,8 +66,7 @@ class Asker:
         elif self._is_async:
             reply = await self._policy(request)
         else:
-            blocking = self._blocking or request.env.blocking
-            reply = await self._threads.call(blocking, self._policy, request)
+            reply = await self._threads.call(self._blocking or env_blocks, self._policy, request)
             if not isinstance(reply, str) and inspect.isawaitable(reply):
                 reply = await reply
         if isinstance(reply, str):
@@ -97,11 +99,9 @@ class Asker:
                     f"generate_batch gave {len(replies)} replies to {len(requests)} requests."
                 )
         except Fault as fault:
-            replies = [fault] * len(requests)
+            replies = [Fault(*fault.args) for _ in requests]
         except Exception as error:
-            failure = BatchFailed()
-            failure.__cause__ = error
-            replies = [failure] * len(requests)
+            replies = [BatchFailed(error)] * len(requests)
         for (_, future), reply in zip(waiting, replies, strict=True):
             if not future.done():
                 (future.set_exception if isinstance(reply, Exception) else future.set_result)(reply)

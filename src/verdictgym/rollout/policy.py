@@ -29,7 +29,8 @@ class Generation:
         prompt_ids: every id that the reply was conditioned on.
         token_ids: the sampled ids, with the end-of-turn id if that was sampled.
         logprobs: one for each sampled token.
-        tool_call: `{id, name, arguments}`, if the server gave the call apart from the text.
+        tool_call: `{id, name, arguments, content}`, if the server gave a call apart from the text.
+        reasoning: likewise its reasoning, which the environment never sees.
     """
 
     text: str
@@ -40,6 +41,7 @@ class Generation:
     token_ids: Sequence[int] | None = None
     logprobs: Sequence[float] | None = None
     tool_call: Mapping[str, str] | None = None
+    reasoning: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         fields = ((name, getattr(self, name)) for name in self.__slots__)
@@ -57,7 +59,7 @@ class Request:
     Attributes:
         messages: the context as `{role, content}` messages, ending with the latest observation.
         tools: the JSON schema of each tool.
-        env: the live environment. A policy may look, and must not step it.
+        env: the live environment, or game in self-play. A policy may look, and must not step it.
         seed: differs for each sample and turn, and does not depend on scheduling.
         history: all of the episode's earlier generations.
         windowed: whether early turns were left out of `messages`. If so, its assistant messages

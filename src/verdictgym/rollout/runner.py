@@ -1,133 +1,217 @@
-"""Runs episodes, each advancing on its own."""
+"""Runs many episodes at once. Each advances on its own, so a slow one holds up no other."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from verdictgym.core.env import Env
-from verdictgym.core.errors import UsageError, describe
-from verdictgym.core.options import check_range
-from verdictgym.core.registry import make
-from verdictgym.core.seeding import derive_seed
+from verdictgym.core.errors import UsageError
+from verdictgym.core.options import check_options, check_range
 from verdictgym.core.task import TaskRow
-from verdictgym.core.verdict import Check, Verdict
 from verdictgym.rollout.asking import Asker, BatchFailed, Threads
-from verdictgym.rollout.policy import ContextFull, Policy, Request
-from verdictgym.rollout.trajectory import Trajectory, Turn, conversation
-from verdictgym.verifiers.backend import run_checks
+from verdictgym.rollout.episode import Episode, Midpoint, Player, Settings
+from verdictgym.rollout.policy import Policy
+from verdictgym.rollout.trajectory import Trajectory
 
 T = TypeVar("T")
-
-
-def make_from_row(row: TaskRow) -> Env:
-    return make(row.env_id, **row.options)
-
-
-@dataclass(frozen=True, slots=True)
-class Settings:
-    seed: int = 0
-    concurrency: int = 256
-    system: str | None = None
-    window: int | None = None
-    make_env: Callable[[TaskRow], Env] = make_from_row
-
-    def __post_init__(self) -> None:
-        check_range("concurrency", self.concurrency, 1)
-        check_range("window", self.window, 1)
+Record = Callable[[int, list[Trajectory]], object]
+OnFinish = Callable[[Trajectory], object] | None
 
 
 def run_episodes(
-    rows: Iterable[TaskRow], policy: Policy, *, samples: int = 1, **settings: Any
+    rows: Iterable[TaskRow],
+    policy: Policy,
+    *,
+    samples: int = 1,
+    on_finish: OnFinish = None,
+    **settings: Any,
 ) -> list[Trajectory]:
-    """`samples` episodes on each row, in order."""
-    return _run_sync(_collect(list(rows), policy, samples, Settings(**settings), True))
+    """A group of `samples` episodes on each row, in order. `settings` are those of `Settings`.
+
+    `on_finish` is given each trajectory as soon as it ends.
+    """
+    episodes, checked = _groups(rows, samples), checked_settings(settings)
+    return run_to_end(_collect(episodes, policy, checked, on_finish, owns_loop=True))
 
 
 async def run_episodes_async(
-    rows: Iterable[TaskRow], policy: Policy, *, samples: int = 1, **settings: Any
+    rows: Iterable[TaskRow],
+    policy: Policy,
+    *,
+    samples: int = 1,
+    on_finish: OnFinish = None,
+    **settings: Any,
 ) -> list[Trajectory]:
-    """`run_episodes`, for a running event loop."""
-    return await _collect(list(rows), policy, samples, Settings(**settings), False)
+    """`run_episodes` on the caller's event loop."""
+    return await _collect(_groups(rows, samples), policy, checked_settings(settings), on_finish)
 
 
-def _run_sync(work: Coroutine[Any, Any, T]) -> T:
+def branch(
+    trajectory: Trajectory, turn: int, policy: Policy, *, samples: int = 1, **settings: Any
+) -> list[Trajectory]:
+    """A group of episodes that share the first `turn` turns of `trajectory`, then go their way."""
+    return run_to_end(_branch(trajectory, turn, policy, samples, settings, owns_loop=True))
+
+
+async def branch_async(
+    trajectory: Trajectory, turn: int, policy: Policy, *, samples: int = 1, **settings: Any
+) -> list[Trajectory]:
+    """`branch` on the caller's event loop."""
+    return await _branch(trajectory, turn, policy, samples, settings, owns_loop=False)
+
+
+def checked_settings(settings: dict[str, Any]) -> Settings:
+    check_options(Settings, settings, "rollout")
+    return Settings(**settings)
+
+
+def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+    """Run `work` on a loop of its own, even where one is running already, as in a notebook."""
+    if not _in_event_loop():
+        return asyncio.run(work)
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+
+    def run() -> T:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            return runner.get_loop().run_until_complete(task)
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(run).result()
+        except KeyboardInterrupt:
+            with suppress(RuntimeError):  # the loop has just closed
+                loop.call_soon_threadsafe(task.cancel)
+            raise
+
+
+async def drive(
+    episodes: Iterable[Episode],
+    count: int,
+    policy: Policy,
+    settings: Settings,
+    record: Record,
+    *,
+    owns_loop: bool = False,
+) -> None:
+    """Play `count` episodes, taking each as room frees up, and keep nothing once it is recorded."""
+    if not count:
+        return
+    if settings.executor == "ray":
+        from verdictgym.rollout.cluster import drive_on_ray
+
+        return await drive_on_ray(episodes, count, policy, settings, record)
+    players = min(settings.concurrency, count)
+    threads = Threads(players)
+    asker = Asker(policy, players, threads, owns_loop)
+    waiting = iter(episodes)
+    warned: set[type] = set()
+
+    async def work() -> None:
+        player = Player(asker, threads, settings, warned)
+        try:
+            for episode in waiting:
+                record(episode.position, await player.play(episode))
+                # With an instant policy nothing else would yield, not even to a cancellation.
+                await asyncio.sleep(0)
+            asker.leave()
+        finally:
+            await player.close()
+
+    try:
+        await run_together([work() for _ in range(players)])
+    except BatchFailed as failure:
+        raise failure.error from failure.error.__cause__
+    finally:
+        threads.close()
+        if owns_loop and hasattr(policy, "aclose"):  # its connections cannot outlive this loop
+            await policy.aclose()
+
+
+async def run_together(work: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """Run coroutines side by side. The first failure stops the rest, and is raised as it is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for coroutine in work:
+                group.create_task(coroutine)
+    except BaseExceptionGroup as failures:
+        first = failures.exceptions[0]
+    else:
+        return
+    raise first
+
+
+def _in_event_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)
+        return False
+    return True
+
+
+def _groups(rows: Iterable[TaskRow], samples: int) -> list[Episode]:
+    check_range("samples", samples, 1)
+    return [
+        Episode(group * samples + sample, row, group, sample)
+        for group, row in enumerate(_rows(rows))
+        for sample in range(samples)
+    ]
+
+
+def _rows(rows: Iterable[Any]) -> Iterator[TaskRow]:
+    for row in [rows] if isinstance(rows, TaskRow) else rows:
+        yield row if isinstance(row, TaskRow) else TaskRow.from_dict(row)
 
 
 async def _collect(
-    rows: Sequence[TaskRow], policy: Policy, samples: int, settings: Settings, owns_loop: bool
-) -> list[Trajectory]:
-    jobs = enumerate((row, g, s) for g, row in enumerate(rows) for s in range(samples))
-    done: dict[int, Trajectory] = {}
-    count = min(settings.concurrency, len(rows) * samples) or 1
-    threads = Threads(count)
-    asker = Asker(policy, count, threads, owns_loop)
-    tasks = [asyncio.create_task(_work(jobs, asker, threads, settings, done)) for _ in range(count)]
-    try:
-        await asyncio.gather(*tasks)
-    except BatchFailed as failure:
-        raise failure.__cause__ or failure from None
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        threads.close()
-    return [done[position] for position in sorted(done)]
-
-
-async def _work(
-    jobs: Iterator[tuple[int, tuple[TaskRow, int, int]]],
-    asker: Asker,
-    threads: Threads,
+    episodes: list[Episode],
+    policy: Policy,
     settings: Settings,
-    done: dict[int, Trajectory],
-) -> None:
-    for position, (row, group, sample) in jobs:
-        env = settings.make_env(row)
-        prompt, _ = await threads.call(env.blocking, partial(env.reset, **row.reset_arguments))
-        turns: list[Turn] = []
-        end = partial(Trajectory, row, prompt, turns, group=group, sample=sample,
-                      system=settings.system, tools=env.tools, window=settings.window)  # fmt: skip
-        while position not in done:
-            request = Request(
-                conversation(settings.system, prompt, turns, settings.window),
-                env.tools,
-                env,
-                derive_seed(settings.seed, row.seed, group, sample, len(turns)),
-                [turn.generation for turn in turns],
-                settings.window is not None and len(turns) > settings.window,
-            )
-            try:
-                generation = await asker.ask(request, position)
-            except ContextFull:
-                done[position] = end("truncated", False)
-                break
-            except (UsageError, BatchFailed):
-                raise
-            except Exception as error:
-                done[position] = end("error", None, Verdict.error(describe(error)), describe(error))
-                break
-            step = await threads.call(env.blocking, env.begin_step, generation.text)
-            verdict = None
-            if isinstance(step, Check):
-                [verdict] = await threads.call(True, run_checks, [step])
-                step = env.finish_step(verdict)
-            text, reward, terminated, truncated, info = step
-            verdict = info.get("verdict", verdict)
-            turns.append(Turn(generation, text, reward, info["valid"], info["rewards"], verdict))
-            if terminated:
-                done[position] = end("terminated", info["success"], verdict)
-            elif truncated:
-                done[position] = end("error", None, verdict, info.get("error"))
-        await threads.call(env.blocking, env.close)
-    asker.leave()
+    on_finish: OnFinish,
+    *,
+    owns_loop: bool = False,
+) -> list[Trajectory]:
+    finished: dict[int, list[Trajectory]] = {}
+
+    def record(position: int, trajectories: list[Trajectory]) -> None:
+        finished[position] = trajectories
+        if on_finish is not None:
+            for trajectory in trajectories:
+                on_finish(trajectory)
+
+    await drive(episodes, len(episodes), policy, settings, record, owns_loop=owns_loop)
+    return [trajectory for episode in episodes for trajectory in finished[episode.position]]
+
+
+async def _branch(
+    trajectory: Trajectory,
+    turn: int,
+    policy: Policy,
+    samples: int,
+    keywords: dict[str, Any],
+    *,
+    owns_loop: bool,
+) -> list[Trajectory]:
+    inherited = {"system": trajectory.system, "window": trajectory.window}
+    settings = checked_settings(inherited | keywords)
+    if trajectory.role is not None or settings.self_play:
+        raise UsageError("One side of a self-play game cannot be branched. Fork the game instead.")
+    check_range("turn", turn, 0, max(len(trajectory.turns) - 1, 0))
+    episodes = _groups([trajectory.row], samples)
+    with settings.make_env(trajectory.row) as env:
+
+        def play_up_to_turn() -> Midpoint:
+            prompt, _ = env.reset(**trajectory.row.reset_arguments)
+            for number, played in enumerate(trajectory.turns[:turn], 1):
+                _, reward, terminated, truncated, _ = env.step(played.reply)
+                if terminated or truncated or reward != played.reward:
+                    raise UsageError(
+                        f"Turn {number} no longer plays as recorded. Branch before it."
+                    )
+            return Midpoint(env, prompt, trajectory.turns[:turn])
+
+        start = await asyncio.to_thread(play_up_to_turn)
+        episodes = [replace(one, group=trajectory.group, start=start) for one in episodes]
+        return await _collect(episodes, policy, settings, None, owns_loop=owns_loop)

@@ -61,7 +61,7 @@ class Mixture:
     def draw(self, count: int) -> list[TaskRow]:
         rows = []
         for _ in range(count):
-            seed = derive_seed(self.seed, "row", sum(self._drawn))
+            seed = row_seed(self.seed, "draw", sum(self._drawn))
             index, options = self._pick(Random(seed))
             rows.append(TaskRow(self.sources[index].env_id, options, seed, self._task(index)))
             self._drawn[index] += 1
@@ -210,6 +210,11 @@ class Bandit(Mixture):
         [arm] = rng.choices(range(len(self.arms)), self.probabilities)
         source, level = self.arms[arm]
         return arm // len(self.levels), {**source.options, "difficulty": level}
+
+
+def row_seed(*parts: object) -> int:
+    """A seed for a task row: 53 bits, which survive JSON readers that hold numbers as doubles."""
+    return derive_seed(*parts) >> 10
 
 
 def groups(trajectories: Iterable[Trajectory]) -> list[list[Trajectory]]:

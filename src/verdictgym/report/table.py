@@ -1,0 +1,43 @@
+"""An evaluation's figures as a table, for the terminal and the viewer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from verdictgym.report.page import percent
+
+
+def summary_rows(envs: Mapping[str, Mapping[str, Any]]) -> list[list[str]]:
+    """The heading, then a row for each environment. Columns that say nothing are left out."""
+    rows = [_cells(env_id, figures) for env_id, figures in envs.items()]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return [names, *([row.get(name, "0") for name in names] for row in rows)]
+
+
+def summary_table(envs: Mapping[str, Mapping[str, Any]]) -> str:
+    rows = [[cell.replace("–", "-") for cell in row] for row in summary_rows(envs)]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows
+    )
+
+
+def _cells(env_id: str, figures: Mapping[str, Any]) -> dict[str, str]:
+    low, high = figures["success_interval"] or (None, None)
+    cells = {
+        "environment": env_id,
+        "episodes": f"{figures['episodes']:,}",
+        "errors": f"{figures['errors']:,}",
+        "success": percent(figures["success_rate"]),
+        "95% interval": "–" if low is None else f"{percent(low)} to {percent(high)}",
+    }
+    k = max(figures["pass_at_k"], key=int)
+    if k != "1":
+        cells[f"pass@{k}"] = percent(figures["pass_at_k"][k])
+    for name, key, digits in ("reward", "mean_reward", 3), ("turns", "mean_turns", 1):
+        cells[name] = "–" if figures[key] is None else f"{figures[key]:.{digits}f}"
+    cells["invalid"] = percent(figures["invalid_reply_rate"])
+    if figures["cut_reply_rate"]:
+        cells["cut short"] = percent(figures["cut_reply_rate"])
+    if figures["truncated"]:
+        cells["truncated"] = f"{figures['truncated']:,}"
+    return cells

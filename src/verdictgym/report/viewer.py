@@ -1,0 +1,204 @@
+"""One self-contained page for an evaluation or a training run."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from verdictgym.core.errors import UsageError
+from verdictgym.report.curves import HEIGHT, WIDTH, Chart, Points, chart
+from verdictgym.report.page import render_page
+from verdictgym.report.summary import summarize
+from verdictgym.report.table import summary_rows
+from verdictgym.rollout.run_folder import (
+    METRICS,
+    SETTINGS,
+    SUMMARY,
+    TRAJECTORIES,
+    numbered_trajectories,
+    read_json,
+    read_lines,
+    to_json,
+    write_whole,
+)
+from verdictgym.rollout.trajectory import Trajectory
+
+# A browser filters this many at once without a pause.
+SHOWN_EPISODES = 1000
+# Of a longer message, the page holds the two ends.
+_MESSAGE_CHARACTERS = 20_000
+# More lines than this cannot be told apart by colour, so they are averaged into one.
+_MAX_LINES = 6
+# Larger values, NaN among them, mean that training diverged, and cannot be put on an axis.
+_LARGEST = 1e100
+_FIRST_CURVES = ("success_rate", "reward")
+
+
+@dataclass(frozen=True, slots=True)
+class _Shown:
+    line: int
+    step: Any
+    result: str
+    trajectory: Trajectory
+
+
+def write_viewer(
+    run: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    episodes: int = SHOWN_EPISODES,
+) -> Path:
+    """Write the page of a run, finished or not, and give its path."""
+    folder = Path(run)
+    if not any((folder / name).is_file() for name in (TRAJECTORIES, METRICS, SUMMARY)):
+        raise UsageError(f"{folder} holds no run. Give the folder that eval or train wrote to.")
+    path = folder / "report.html" if out is None else Path(out)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"The page cannot be written to {path}. Give a name that ends in .html.")
+    summary = read_json(folder / SUMMARY) if (folder / SUMMARY).is_file() else {}
+    lines: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    solved: defaultdict[str, Counter[int]] = defaultdict(Counter)
+
+    def survey() -> Iterator[Trajectory]:
+        for number, one, _ in _stored(folder):
+            lines[one.row.env_id, _result(one)].append(number)
+            solved[one.row.env_id][len(one.turns)] += bool(one.success)
+            yield one
+
+    training = (folder / METRICS).is_file() or "before" in summary
+    has_settings = not training and (folder / SETTINGS).is_file()
+    settings = read_json(folder / SETTINGS) if has_settings else summary
+    envs = summarize(survey(), settings.get("samples", 1) if has_settings else 1)
+    chosen = _choose(list(lines.values()), episodes)
+    page = render_page(
+        "viewer.html",
+        title=f"{'Training' if training else 'Evaluation'}: {folder.resolve().name}",
+        script="viewer.js",
+        finished=bool(summary),
+        policy=None if training else settings.get("policy"),
+        table=_before_and_after(summary) if training else summary_rows(envs),
+        error_reasons=sum((Counter(one["error_reasons"]) for one in envs.values()), Counter()),
+        settings={name: _text(value) for name, value in _flat(settings) if _is_setting(name)},
+        charts=_training_charts(folder / METRICS) if training else _eval_charts(envs, solved),
+        width=WIDTH,
+        height=HEIGHT,
+        env_ids=list(envs),
+        total=sum(map(len, lines.values())),
+        episodes=[
+            _Shown(number, fields.get("step"), _result(one), one)
+            for number, one, fields in _stored(folder)
+            if number in chosen
+        ],
+        clip=_clip,
+        to_json=to_json,
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, [page.encode()])
+    return path
+
+
+def _stored(folder: Path) -> Iterator[tuple[int, Trajectory, dict[str, Any]]]:
+    return numbered_trajectories(folder) if (folder / TRAJECTORIES).is_file() else iter(())
+
+
+def _result(trajectory: Trajectory) -> str:
+    if trajectory.stop_reason != "terminated":
+        return trajectory.stop_reason
+    return "success" if trajectory.success else "failure"
+
+
+def _choose(kinds: list[list[int]], limit: int) -> set[int]:
+    """Evenly spaced lines, with an equal share for each kind, so that rare failures are seen."""
+    chosen: set[int] = set()
+    for index, lines in enumerate(sorted(kinds, key=len)):
+        share = min(len(lines), (limit - len(chosen)) // (len(kinds) - index))
+        chosen.update(lines[number * len(lines) // share] for number in range(share))
+    return chosen
+
+
+def _eval_charts(
+    envs: Mapping[str, Mapping[str, Any]], solved: Mapping[str, Counter[int]]
+) -> list[Chart]:
+    scored = {id: n for id, one in envs.items() if (n := one["episodes"] - one["errors"])}
+    turns = range(1, max((max(solved[id]) for id in scored), default=0) + 1)
+    by_turn = {
+        id: list(zip(turns, accumulate(solved[id][turn] / n for turn in turns), strict=True))
+        for id, n in scored.items()
+    }
+    by_k = {
+        id: [(int(k), rate) for k, rate in envs[id]["pass_at_k"].items() if rate is not None]
+        for id in scored
+    }
+    return [
+        chart(title, x_name, _at_most_a_few(series), share=True)
+        for title, x_name, series in [("solved by turn", "turn", by_turn), ("pass@k", "k", by_k)]
+        if any(len(points) > 1 for points in series.values())
+    ]
+
+
+def _at_most_a_few(series: Mapping[str, Points]) -> Mapping[str, Points]:
+    if len(series) <= _MAX_LINES:
+        return series
+    columns = zip(*series.values(), strict=False)
+    means = [(column[0][0], sum(y for _, y in column) / len(column)) for column in columns]
+    return {f"mean of {len(series)} environments": means}
+
+
+def _training_charts(path: Path) -> list[Chart]:
+    series: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+    for number, fields in read_lines(path) if path.is_file() else ():
+        step = fields["step"] if _is_number(fields.get("step")) else number
+        for name, value in _flat(fields):
+            if name not in ("step", "format_version") and _is_number(value):
+                series[name].append((step, value))
+    names = sorted(series, key=lambda name: name not in _FIRST_CURVES)
+    return [
+        chart(name, "step", {name: series[name]}, share=_is_share(name, series[name]))
+        for name in names
+    ]
+
+
+def _before_and_after(summary: Mapping[str, Any]) -> list[list[Any]]:
+    stages = {
+        name: {key: value for key, value in _flat(figures) if _is_number(value)}
+        for name, figures in summary.items()
+        if name.startswith(("before", "after")) and isinstance(figures, dict)
+    }
+    keys = list(dict.fromkeys(key for figures in stages.values() for key in figures))
+    rows = [[name, *map(figures.get, keys)] for name, figures in stages.items()]
+    return [["", *keys], *rows]
+
+
+def _flat(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        elif value is not None:
+            yield prefix + name, value
+
+
+def _is_setting(name: str) -> bool:
+    return not name.startswith(("format_version", "before", "after", "envs."))
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < _LARGEST
+
+
+def _is_share(name: str, points: Points) -> bool:
+    return name.endswith("success_rate") and all(0 <= y <= 1 for _, y in points)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+def _clip(value: Any) -> str:
+    text, half = _text(value), _MESSAGE_CHARACTERS // 2
+    if len(text) <= _MESSAGE_CHARACTERS:
+        return text
+    left_out = f"[{len(text) - 2 * half:,} characters are left out; {TRAJECTORIES} has them]"
+    return f"{text[:half]}\n\n{left_out}\n\n{text[-half:]}"

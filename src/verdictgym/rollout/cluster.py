@@ -1,0 +1,180 @@
+"""Spreads episodes and checks over a Ray cluster.
+
+Work goes out in chunks that depend on nothing but their input, so Ray can run a chunk again when
+its worker dies, and the results are those of a local run.
+"""
+
+import asyncio
+import atexit
+import os
+import shutil
+import site
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from verdictgym.core.errors import Fault, UsageError
+from verdictgym.core.loading import require_extra
+from verdictgym.core.registry import EnvSpec, find_spec, register
+from verdictgym.core.verdict import Check, Verdict
+from verdictgym.rollout.episode import Episode, Settings, make_from_row
+from verdictgym.rollout.policy import Policy
+from verdictgym.rollout.runner import Record, drive, run_to_end, run_together
+from verdictgym.rollout.trajectory import Trajectory
+from verdictgym.verifiers.backend import run_checks
+
+# A chunk that kills this many workers after its first is not just unlucky.
+_RETRIES = 5
+# Several chunks for each core even out their speeds. The caps bound what a crash has to repeat.
+_CHUNKS_PER_CORE = 4
+_MAX_EPISODES = 512
+_MAX_CHECKS = 1024
+_LOOPBACK_ONLY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+_starting = threading.Lock()
+
+
+def connect() -> Any:
+    """The `ray` module, on the caller's cluster, the one at `RAY_ADDRESS`, or a new local one."""
+    with _starting:
+        if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+            return sys.modules["ray"]
+        if os.environ.get("RAY_ADDRESS", "local") in ("", "local"):
+            return _start_locally()
+        ray = require_extra("ray", "ray")
+        ray.init(logging_level="error")
+        return ray
+
+
+async def drive_on_ray(
+    episodes: Iterable[Episode], count: int, policy: Policy, settings: Settings, record: Record
+) -> None:
+    ray = connect()
+    lanes = min(_cores(ray), settings.concurrency, count)
+    each = replace(settings, executor="local", concurrency=settings.concurrency // lanes)
+    # A chunk fills its share of the concurrency, unless that would leave other cores idle.
+    wanted = max(count // (lanes * _CHUNKS_PER_CORE), min(each.concurrency, -(-count // lanes)))
+    size = min(wanted, max(_MAX_EPISODES, each.concurrency))
+    try:
+        shared = ray.put((policy, each))
+    except TypeError as error:
+        raise UsageError(
+            "Ray cannot copy this policy to its workers. Make it open its connections and locks "
+            "on first use, or run it locally."
+        ) from error
+    play = ray.remote(max_retries=_RETRIES)(_play_chunk)
+    waiting = iter(episodes)
+
+    async def feed() -> None:
+        while chunk := list(islice(waiting, size)):
+            ids = {episode.row.env_id for episode in chunk}
+            specs = list(map(find_spec, ids)) if settings.make_env is make_from_row else []
+            task = play.remote(shared, specs, chunk)
+            try:
+                with _as_local_errors(ray):
+                    played = await task
+            except asyncio.CancelledError:
+                ray.cancel(task)
+                raise
+            except Fault as fault:
+                played = [(one.position, [one.failed(str(fault), settings)]) for one in chunk]
+            for position, trajectories in played:
+                record(position, trajectories)
+
+    await run_together(feed() for _ in range(lanes))
+
+
+def run_checks_on_ray(checks: Sequence[Check]) -> list[Verdict]:
+    """The verdict on each check, in order."""
+    ray = connect()
+    size = min(len(checks) // (_cores(ray) * _CHUNKS_PER_CORE) + 1, _MAX_CHECKS)
+    judge = ray.remote(max_retries=_RETRIES)(_judge_chunk)
+    chunks = [list(checks[start : start + size]) for start in range(0, len(checks), size)]
+    tasks = [judge.remote(chunk) for chunk in chunks]
+    verdicts: list[Verdict] = []
+    for chunk, task in zip(chunks, tasks, strict=True):
+        try:
+            with _as_local_errors(ray):
+                verdicts += ray.get(task)
+        except Fault as fault:
+            verdicts += [Verdict.error(str(fault))] * len(chunk)
+    return verdicts
+
+
+def _play_chunk(
+    shared: tuple[Policy, Settings], specs: list[EnvSpec], chunk: list[Episode]
+) -> list[tuple[int, list[Trajectory]]]:
+    for spec in specs:  # the worker has not seen what the caller registered
+        register(spec.id, spec.entry_point, tags=spec.tags, **spec.options)
+    played: dict[int, list[Trajectory]] = {}
+    run_to_end(drive(chunk, len(chunk), *shared, played.__setitem__, owns_loop=True))
+    return list(played.items())
+
+
+def _judge_chunk(checks: list[Check]) -> list[Verdict]:
+    return run_checks(checks, workers=1)
+
+
+def _cores(ray: Any) -> int:
+    return max(int(ray.cluster_resources().get("CPU", 1)), 1)
+
+
+@contextmanager
+def _as_local_errors(ray: Any) -> Iterator[None]:
+    """Raise what a task raised as itself, and the loss of a task as a `Fault`."""
+    try:
+        yield
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from error
+    except ray.exceptions.RayError as error:
+        raise Fault(f"Ray could not finish this work: {type(error).__name__}.") from error
+
+
+def _start_locally() -> Any:
+    # Unless its home holds this file, Ray's head process asks cloud metadata addresses where it is
+    # running, even with usage statistics off.
+    home = tempfile.mkdtemp(prefix="verdictgym-ray-")
+    Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+    real_home = str(Path.home())
+    with _environment(HOME=home, PYTHONUSERBASE=site.getuserbase(), **_LOOPBACK_ONLY):
+        try:
+            ray = require_extra("ray", "ray")
+        except UsageError:
+            shutil.rmtree(home)
+            raise
+        atexit.register(_stop, ray, home)
+        # Ray reads the variable when it is imported, which the caller may have done already.
+        ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            logging_level="error",
+            runtime_env={"env_vars": {"HOME": real_home}},
+            _node_ip_address="127.0.0.1",
+        )
+    return ray
+
+
+def _stop(ray: Any, home: str) -> None:
+    ray.shutdown()
+    shutil.rmtree(home, ignore_errors=True)
+
+
+@contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
