@@ -1,0 +1,192 @@
+"""Token ids that are exactly what a model saw and wrote. This needs a tokenizer, but no torch."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from verdictgym.core.errors import UsageError
+from verdictgym.rollout.policy import Generation, Message
+from verdictgym.rollout.trajectory import Trajectory
+
+# A noncharacter, put inside a control token's spelling to carry it through the template as text.
+_BREAK = "\ufdd0"
+# Tokenizers refuse lone surrogates.
+_UNENCODABLE = re.compile(f"[\ud800-\udfff{_BREAK}]")
+# The episodes of a group repeat their contexts, and each turn renders the previous one again.
+_REMEMBERED = 1024
+# For base models, which come without a template.
+_PLAIN_TEMPLATE = (
+    "{{ bos_token or '' }}{% for m in messages %}{{ m.role | capitalize }}:\n{{ m.content }}"
+    "{{ eos_token if m.role == 'assistant' else '' }}\n\n{% endfor %}"
+    "{% if add_generation_prompt %}Assistant:\n{% endif %}"
+)
+
+_Chat = tuple[tuple[str, str], ...]
+
+
+class ChatEncoder:
+    """Turns conversations into ids by a Hugging Face tokenizer's chat template.
+
+    Sampled ids are kept as they were sampled, and control tokens spelled out in an observation
+    stay plain text. `template_options` go to the template, such as `enable_thinking`.
+
+    Attributes:
+        end_of_turn: the id with which the template closes a reply, or else the tokenizer's EOS.
+        stop_ids: every id that ends a reply.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        *,
+        stop_ids: Iterable[int] = (),
+        template_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.tokenizer = tokenizer
+        self._options = dict(template_options or {})
+        if not tokenizer.chat_template:
+            self._options.setdefault("chat_template", _PLAIN_TEMPLATE)
+        self._controls: dict[str, int] = {
+            token.content: id
+            for id, token in tokenizer.added_tokens_decoder.items()
+            if token.special and len(token.content) > 1
+        }
+        spellings = "|".join(map(re.escape, sorted(self._controls, key=len, reverse=True)))
+        self._control = re.compile(f"({spellings or '(?!)'})")
+        self._control_start = re.compile(f"(?={spellings or '(?!)'}).", re.DOTALL)
+        self._render = lru_cache(_REMEMBERED)(self._render_chat)
+        self._encode = lru_cache(_REMEMBERED)(self._encode_rendered)
+        self.end_of_turn = self._find_end_of_turn()
+        self.stop_ids = frozenset({self.end_of_turn, tokenizer.eos_token_id, *stop_ids} - {None})
+
+    def prompt_ids(
+        self, messages: Sequence[Message], previous: Generation | None = None
+    ) -> list[int]:
+        """The ids from which the reply to `messages` is sampled.
+
+        `previous` is the reply in `messages[-2]`, sampled from `messages[:-2]`. The result extends
+        its ids, unless the template rewrites earlier turns: then all is encoded afresh.
+        """
+        if previous and previous.prompt_ids is not None and previous.token_ids is not None:
+            between = self.ids_between(messages, previous.token_ids)
+            if between is not None:
+                return [*previous.prompt_ids, *previous.token_ids, *between]
+        return list(self._encode(self._render(_chat(messages))))
+
+    def ids_between(
+        self, messages: Sequence[Message], reply_ids: Sequence[int]
+    ) -> list[int] | None:
+        """The ids from the reply in `messages[-2]`, sampled as `reply_ids`, to the next reply.
+
+        None if the template rewrites what came before, as those that drop reasoning do.
+        """
+        chat = _chat(messages)
+        before, after = self._render(chat[:-2]) + chat[-2][1], self._render(chat)
+        if not after.startswith(before):
+            return None
+        between = self._encode(after[len(before) :])
+        if reply_ids and reply_ids[-1] in self.stop_ids and reply_ids[-1] in between[:2]:
+            return list(between[between.index(reply_ids[-1]) + 1 :])
+        return list(between)
+
+    def reply_text(self, token_ids: Sequence[int]) -> str:
+        """The text of sampled ids, less the id that ended them."""
+        kept = token_ids[:-1] if token_ids and token_ids[-1] in self.stop_ids else token_ids
+        return str(self.tokenizer.decode(list(kept), clean_up_tokenization_spaces=False))
+
+    def with_ids(self, trajectory: Trajectory) -> list[Generation]:
+        """The replies of an episode played in text, such as the oracle's, as if sampled."""
+        generations: list[Generation] = []
+        for number, turn in enumerate(trajectory.turns):
+            whole = trajectory.window is None or number <= trajectory.window
+            previous = generations[-1] if generations and whole else None
+            reply = self._encode(_UNENCODABLE.sub("\ufffd", turn.reply))
+            generations.append(
+                replace(
+                    turn.generation,
+                    prompt_ids=self.prompt_ids(trajectory.context(number), previous),
+                    token_ids=[*reply, self.end_of_turn],
+                    logprobs=None,
+                )
+            )
+        return generations
+
+    def _render_chat(self, chat: _Chat, open_reply: bool = True) -> str:
+        messages = [
+            {"role": role, "content": text if role == "assistant" else self._defuse(text)}
+            for role, text in chat
+        ]
+        return str(
+            self.tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=open_reply, **self._options
+            )
+        )
+
+    def _defuse(self, text: str) -> str:
+        return self._control_start.sub(lambda first: first[0] + _BREAK, text)
+
+    def _encode_rendered(self, text: str) -> tuple[int, ...]:
+        if _BREAK not in text:
+            return tuple(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+        ids = []
+        for piece in self._control.split(text):
+            if piece in self._controls:
+                ids.append(self._controls[piece])
+            elif piece:
+                ids += self.tokenizer.encode(
+                    piece.replace(_BREAK, ""),
+                    add_special_tokens=False,
+                    split_special_tokens=True,
+                    verbose=False,
+                )
+        return tuple(ids)
+
+    def _find_end_of_turn(self) -> int:
+        rendered = self._render_chat((("user", "Hello"), ("assistant", "Farewell")), False)
+        closing = self._control.match(rendered.rpartition("Farewell")[2].lstrip(" "))
+        found = self._controls[closing[0]] if closing else self.tokenizer.eos_token_id
+        if found is None:
+            raise UsageError("This tokenizer has no token that ends a reply. Set its eos_token.")
+        return int(found)
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingRow:
+    """One sequence to train on. The lists are as long as each other.
+
+    Attributes:
+        turns: the turn in which the policy wrote each id, or -1 where it did not write it.
+        logprobs: as sampled; 0.0 where the policy did not write the id or none was recorded.
+    """
+
+    ids: list[int] = field(default_factory=list)
+    turns: list[int] = field(default_factory=list)
+    logprobs: list[float] = field(default_factory=list)
+
+    @property
+    def mask(self) -> list[int]:
+        """1 where the policy wrote the id, and 0 elsewhere."""
+        return [int(turn >= 0) for turn in self.turns]
+
+
+def training_rows(generations: Iterable[Generation]) -> list[TrainingRow]:
+    """An episode's replies as rows: one, and another wherever a context did not extend the last."""
+    rows: list[TrainingRow] = []
+    for turn, generation in enumerate(generations):
+        prompt, reply = generation.prompt_ids, generation.token_ids
+        if prompt is None or reply is None:
+            raise UsageError("This episode has no token ids. Use a policy that records them.")
+        if not rows or list(prompt[: len(rows[-1].ids)]) != rows[-1].ids:
+            rows.append(TrainingRow())
+        row = rows[-1]
+        shown = prompt[len(row.ids) :]
+        row.ids.extend([*shown, *reply])
+        row.turns.extend([-1] * len(shown) + [turn] * len(reply))
+        row.logprobs.extend([0.0] * len(shown) + list(generation.logprobs or [0.0] * len(reply)))
+    return rows
+
+
+def _chat(messages: Sequence[Message]) -> _Chat:
+    return tuple((m["role"], _UNENCODABLE.sub("\ufffd", m["content"])) for m in messages)

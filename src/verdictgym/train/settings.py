@@ -1,0 +1,225 @@
+"""A training run's settings, read from a recipe and checked before anything heavy is loaded."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+
+from verdictgym.core.errors import UsageError, describe, unknown
+from verdictgym.core.options import check_options, check_range
+
+TINY = "tiny"
+_RECIPES = Path(__file__).with_name("recipes")
+# Hundreds of times any real recipe.
+_MAX_BYTES = 2**18
+_ENV_FIELDS = ("id", "options", "weight")
+_COUNTS = ("groups", "group_size", "max_tokens", "window", "epochs", "minibatches", "pack_tokens")
+_COUNTS_TOO = ("checkpoint_every", "keep_checkpoints", "threads", "batch_size", "max_context")
+_SHARES = ("gamma", "gae_lambda", "clip_low")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Everything that decides a run. docs/training.md has a line on each."""
+
+    # What is trained.
+    model: str  # a Hugging Face name, a folder, or `tiny` for a small one from scratch
+    lora_rank: int = 0  # 0 trains all weights
+
+    # On what. An entry is an id, or a mapping with `id`, `options` and `weight`.
+    envs: Sequence[str | Mapping[str, Any]]
+    curriculum: Literal["none", "ladder", "bandit"] = "none"
+    curriculum_options: Mapping[str, Any] = field(default_factory=dict)
+    self_play: bool = False
+
+    # Sampling.
+    seed: int = 0
+    steps: int = 100
+    groups: int = 8  # problems a step
+    group_size: int = 8  # episodes a problem
+    temperature: float = 1.0
+    max_tokens: int = 256  # a reply
+    max_context: int | None = None
+    system: str | None = None
+    window: int | None = None
+    template_options: Mapping[str, Any] = field(default_factory=dict)
+
+    # Advantages.
+    algorithm: Literal["grpo", "ppo"] = "grpo"
+    baseline: Literal["mean", "leave_one_out"] = "mean"  # GRPO's, for each group and role
+    scale: Literal["none", "group", "env", "batch"] = "none"  # what advantages are standardised in
+    credit: Literal["episode", "turn"] = "episode"  # GRPO compares totals, or each turn's return
+    gamma: float = 1.0  # for each turn
+    gae_lambda: float = 1.0  # for each token
+    drop_flat_groups: bool = False
+    drop_void_turns: bool = False
+    drop_cut_replies: bool = False
+
+    # The loss.
+    normalize: Literal["token", "episode", "constant"] = "token"
+    clip_low: float = 0.2
+    clip_high: float = 0.2
+    kl_weight: float = 0.0
+    measure_kl: bool = False  # even with no weight, at the cost of a forward pass
+    entropy_weight: float = 0.0
+    final_entropy_weight: float | None = None
+    value_weight: float = 0.5
+
+    # The optimiser.
+    learning_rate: float = 1e-5
+    final_learning_rate: float | None = None
+    value_learning_rate: float = 1e-3
+    max_grad_norm: float = 1.0
+    epochs: int = 1
+    minibatches: int = 1
+    warm_start_steps: int = 0
+    warm_start_learning_rate: float | None = None
+
+    # Evaluation.
+    eval_envs: Sequence[str | Mapping[str, Any]] = ()  # by default, the test split of `envs`
+    eval_episodes: int = 256  # for each environment
+    eval_temperature: float = 0.0
+
+    # Running.
+    batch_size: int = 64  # replies sampled at once
+    pack_tokens: int = 1024  # what a backward pass may hold beyond its first row
+    max_logprob_gap: float = 0.1
+    checkpoint_every: int = 25
+    keep_checkpoints: int = 2
+    tensorboard: bool = False
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        check_options(Settings, vars(self), "the recipe")
+        for name, value in vars(self).items():
+            if isinstance(value, float) and not math.isfinite(value):
+                raise UsageError(f"Option {name!r} must be a finite number, not {value}.")
+            if isinstance(value, int | float):
+                least = 1 if name in _COUNTS + _COUNTS_TOO else 0
+                check_range(name, value, least, 1 if name in _SHARES else None)
+        for name in ("envs", "eval_envs"):
+            object.__setattr__(self, name, [_env_entry(entry) for entry in getattr(self, name)])
+        for wrong, message in self._conflicts():
+            if wrong:
+                raise UsageError(message)
+
+    def _conflicts(self) -> list[tuple[bool, str]]:
+        grpo = self.algorithm == "grpo"
+        return [
+            (not self.envs, "Name at least one environment under 'envs'."),
+            (not self.temperature, "Training needs a 'temperature' above 0, to explore."),
+            (not self.max_grad_norm, "A 'max_grad_norm' of 0 would erase every update. Raise it."),
+            (
+                (grpo or self.drop_flat_groups) and self.group_size < 2,
+                "Comparing the episodes of a group needs a 'group_size' of 2 or more.",
+            ),
+            (self.minibatches > self.groups, "'minibatches' must be at most 'groups'."),
+            (
+                grpo and self.credit == "episode" and self.gamma != 1,
+                "GRPO discounts only when each turn has its own return. Set 'credit' to turn.",
+            ),
+            (
+                not grpo and (self.baseline, self.credit) != ("mean", "episode"),
+                "'baseline' and 'credit' are GRPO's. Remove them, as PPO learns its baseline.",
+            ),
+            (grpo and self.gae_lambda != 1, "'gae_lambda' is PPO's. Set 'algorithm' to ppo."),
+            (
+                self.model == TINY and self.lora_rank > 0,
+                "The tiny model has no pretrained weights to adapt. Set 'lora_rank' to 0.",
+            ),
+            (
+                self.curriculum == "none" and bool(self.curriculum_options),
+                "'curriculum_options' needs a 'curriculum': ladder or bandit.",
+            ),
+        ]
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _RECIPES.glob("*.yaml"))
+
+
+def load_settings(
+    recipe: str | PathLike[str],
+    changes: Mapping[str, Any] | None = None,
+    env_options: Mapping[str, Any] | None = None,
+) -> Settings:
+    """A built-in recipe or a YAML file, with `changes` made and `env_options` on each of `envs`.
+
+    A file may begin from a built-in recipe by naming it as `extends`.
+    """
+    values = {**_read(str(recipe)), **(changes or {})}
+    names = [setting.name for setting in fields(Settings)]
+    for name in values:
+        if name not in names:
+            raise unknown("setting", name, names)
+    for name, example in (("model", TINY), ("envs", "[math/Arithmetic-v0]")):
+        if values.get(name) is None:
+            raise UsageError(f"{recipe} needs the setting {name!r}, such as '{name}: {example}'.")
+    for name in ("envs", "eval_envs"):
+        if isinstance(values.get(name), str | Mapping):
+            values[name] = [values[name]]
+    for name in ("scale", "curriculum"):  # on the command line, `none` is read as None
+        if name in values and values[name] is None:
+            values[name] = "none"
+    if env_options and isinstance(values["envs"], list):
+        entries = map(_env_entry, values["envs"])
+        values["envs"] = [{**e, "options": {**e["options"], **env_options}} for e in entries]
+    return Settings(**values)
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-5 as a number, which YAML 1.1 does not, and refuses a key given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        if len(set(keys)) < len(keys):
+            twice = max(keys, key=keys.count)
+            raise yaml.YAMLError(f"{twice!r} is given twice. Keep one of them.")
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9]*\.?[0-9]+[eE][-+]?[0-9]+$"), "-+.0123456789"
+)
+
+
+def _read(recipe: str) -> dict[str, Any]:
+    path = _RECIPES / f"{recipe}.yaml" if recipe in recipe_names() else Path(recipe).expanduser()
+    if not path.exists() and not path.suffix and len(path.parts) == 1:
+        raise unknown("recipe", recipe, recipe_names())
+    try:
+        with path.open("rb") as file:
+            text = file.read(_MAX_BYTES + 1)
+        if len(text) > _MAX_BYTES:
+            raise UsageError(f"It is over {_MAX_BYTES // 1024} KiB, so it is not a recipe.")
+        values = yaml.load(text, _Loader)
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+        raise UsageError(f"Cannot read the recipe {recipe}: {describe(error)}") from error
+    if not isinstance(values, dict):
+        raise UsageError(f"{recipe} must hold settings, one 'name: value' a line.")
+    if values.pop("format_version", 1) != 1:
+        raise UsageError(f"{recipe} is in a format that needs a newer VerdictGym. Upgrade.")
+    base = values.pop("extends", None)
+    if base is not None and base not in recipe_names():
+        raise unknown("recipe to extend", base, recipe_names())
+    return {**_read(base), **values} if base else values
+
+
+def _env_entry(entry: Any) -> dict[str, Any]:
+    given = {"id": entry} if isinstance(entry, str) else entry
+    if not isinstance(given, Mapping) or not isinstance(given.get("id"), str):
+        raise UsageError("Each environment is an id, or a mapping with 'id' and 'options'.")
+    for name in given:
+        if name not in _ENV_FIELDS:
+            raise UsageError(f"Move {name!r} of {given['id']} under its 'options'.")
+    options, weight = given.get("options") or {}, given.get("weight", 1.0)
+    if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
+        raise UsageError(f"The 'options' of {given['id']} must be a mapping of names to values.")
+    if type(weight) not in (int, float):
+        raise UsageError(f"The 'weight' of {given['id']} must be a number.")
+    return {"id": given["id"], "options": dict(options), "weight": weight}
