@@ -329,14 +329,18 @@ class Env(gymnasium.Env[str, str]):
 
     def _abandon(self, reason: str) -> Step:
         self._running = False
-        reason = reason or "The verifier failed."
-        info = {"turn": self.turn, "valid": True, "rewards": {"outcome": 0.0}, "error": reason}
-        info |= {"success": None, "verdict": Verdict.error(reason)}
-        return "The environment failed, so this episode is not scored.", 0.0, False, True, info
+        return abandoned(reason or "The verifier failed.", self.turn)
 
     def _as_reply(self, move: str | ToolCall) -> str:
         reply = move.to_reply() if isinstance(move, ToolCall) else self.write_move(move)
         return f"</think>{reply}" if self.thinking else reply
+
+
+def abandoned(reason: str, turn: int) -> Step:
+    """The step that ends an episode on a fault of ours."""
+    info = {"turn": turn, "valid": True, "rewards": {"outcome": 0.0}, "error": reason}
+    info |= {"success": None, "verdict": Verdict.error(reason)}
+    return "The environment failed, so this episode is not scored.", 0.0, False, True, info
 
 
 @cache

@@ -1,0 +1,63 @@
+"""Listens, serves until told to stop, and then finishes what it accepted."""
+
+import socket
+import sys
+from contextlib import suppress
+
+import uvicorn
+
+from verdictgym.core.errors import UsageError
+from verdictgym.server.app import create_app
+from verdictgym.server.service import Service
+from verdictgym.server.settings import Settings
+
+_BACKLOG = 4096
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service) -> None:
+        config = uvicorn.Config(
+            create_app(service),
+            log_level="warning",
+            access_log=False,  # a token may be in the URL
+            proxy_headers=False,
+            backlog=_BACKLOG,
+            ws_max_size=service.settings.max_body_bytes,
+            ws_per_message_deflate=False,  # its buffers would be most of a session's memory
+        )
+        super().__init__(config)
+        self._service = service
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Uvicorn waits for HTTP requests, but cuts WebSockets off in mid-step.
+        await self._service.drain()
+        await super().shutdown(sockets)
+
+
+def serve(settings: Settings) -> None:
+    _allow_many_connections()
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server(
+            (settings.host, settings.port), family=family, backlog=_BACKLOG
+        )
+    except OSError as error:
+        raise UsageError(
+            f"Cannot listen on {settings.host} port {settings.port}: {error.strerror}. "
+            "Choose another --host or --port."
+        ) from error
+    # Accepted connections inherit this; without it each small reply waits some 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    host = f"[{settings.host}]" if family == socket.AF_INET6 else settings.host
+    server = _Server(Service(settings))
+    print(f"Serving on http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+    server.run([listener])
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 descriptors is fewer than the sessions allowed."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -1,0 +1,54 @@
+"""What the operator decides."""
+
+import ipaddress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from verdictgym.core.errors import UsageError
+from verdictgym.core.options import check_range
+
+TOKEN_VARIABLE = "VERDICTGYM_TOKEN"
+# Shorter tokens can be guessed over a network.
+_MIN_TOKEN_LENGTH = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 8000
+    token: str | None = field(default=None, repr=False)
+    allowed_hosts: tuple[str, ...] = ()
+    data_root: Path | None = None
+    max_body_mb: float = 32
+    max_batch: int = 8192
+    max_pending: int = 65536
+    max_sessions: int = 2048
+    idle_seconds: float = 900
+
+    def __post_init__(self) -> None:
+        check_range("port", self.port, 0, 65535)
+        check_range("max-body-mb", self.max_body_mb, 0.001)
+        check_range("max-batch", self.max_batch, 1)
+        check_range("max-pending", self.max_pending, self.max_batch)
+        check_range("max-sessions", self.max_sessions, 1)
+        check_range("idle-seconds", self.idle_seconds, 0.1)
+        if self.data_root is not None and not self.data_root.is_dir():
+            raise UsageError(f"--data-root must be a folder, and {self.data_root} is not.")
+        if self.token is not None and len(self.token) < _MIN_TOKEN_LENGTH:
+            raise UsageError(f"{TOKEN_VARIABLE} must have {_MIN_TOKEN_LENGTH} characters or more.")
+        if self.token is None and not is_loopback(self.host):
+            raise UsageError(
+                f"Serving on {self.host!r} lets others run code here, so it needs a token. "
+                f"Set {TOKEN_VARIABLE} to a long random string."
+            )
+
+    @property
+    def max_body_bytes(self) -> int:
+        return int(self.max_body_mb * 2**20)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
