@@ -23,9 +23,8 @@ ANSWER_COLUMNS = (
     "gold",
     "target",
     "label",
-    "solution",
 )
-FINAL_ANSWER = "final_answer"
+COLUMNS = (*QUESTION_COLUMNS, *ANSWER_COLUMNS, "final_answer", "solution")
 
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*(?:(\{)|([^\s$]+))")
 _WHOLE = re.compile(r"(-?\d+)\.0")
@@ -40,11 +39,14 @@ def math_task(record: Record, question_column: str | None, answer_column: str | 
     if isinstance(context, str) and question_column is None and context.strip() not in question:
         question = f"{context.strip()}\n\n{question}"
     # Where there is a final answer, `answer` tends to hold the working.
-    answer = None if answer_column else record.get(FINAL_ANSWER)
+    answer = None if answer_column else record.get("final_answer")
     if answer is None:
-        answer = record.need(ANSWER_COLUMNS, "answer_column=NAME", answer_column)
-        if answer is record.get("solution") and answer is not record.get(*ANSWER_COLUMNS[:-1]):
-            return Task(question, _from_solution(answer))
+        try:
+            answer = record.need(ANSWER_COLUMNS, "answer_column=NAME", answer_column)
+        except UsageError:
+            if answer_column or record.get("solution") is None:
+                raise
+            return Task(question, _from_solution(record.get("solution")))
     return Task(question, math_reference(answer))
 
 

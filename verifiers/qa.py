@@ -63,7 +63,7 @@ def check(
     accepted = _accepted(reference)
     if not accepted:
         return Verdict.error("A qa reference is a string, or a list of accepted strings.")
-    answer = find_answer(visible_text(response, thinking), strict, lambda text: _form(text).fused)
+    answer = find_answer(visible_text(response, thinking), strict, _meaning)
     if isinstance(answer, Verdict):
         return answer
     given = _form(answer)
@@ -75,6 +75,11 @@ def check(
     if score == 1:
         return Verdict.accept(answer, "It has the words of an accepted answer.")
     return Verdict.reject(answer, f"Its token F1 is {score:.3f}.", score)
+
+
+def _meaning(answer: str) -> object:
+    form = _form(answer)
+    return form.fused, form.units
 
 
 def _accepted(reference: Any) -> list[_Form]:

@@ -5,12 +5,7 @@ from typing import Any
 from verdictgym.core.task import Task
 from verdictgym.envs.math.base import MathEnv
 from verdictgym.tasks.dataset import load_tasks
-from verdictgym.tasks.math_problems import (
-    ANSWER_COLUMNS,
-    FINAL_ANSWER,
-    QUESTION_COLUMNS,
-    math_task,
-)
+from verdictgym.tasks.math_problems import COLUMNS, math_task
 
 
 class MathDataset(MathEnv):
@@ -35,7 +30,7 @@ class MathDataset(MathEnv):
     ) -> None:
         super().__init__(**common)
         named = question_column, answer_column
-        columns = (*named, *QUESTION_COLUMNS, *ANSWER_COLUMNS, FINAL_ANSWER)
+        columns = (*named, *COLUMNS)
         self.tasks = load_tasks(tasks, math_task, *named, split=self.split, columns=columns)
         self.num_tasks = len(self.tasks)
 

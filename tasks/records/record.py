@@ -44,17 +44,18 @@ class Record:
         return None
 
     def need(self, names: Sequence[str], option: str = "", given: str | None = None) -> Any:
-        """Like `get`, but a `UsageError` if there is no value.
+        """The value under the first of `names` that the row has; a `UsageError` if it is blank.
 
+        A blank cell does not fall through to a later name, whose column may mean something else.
         `given` is the column that the user named with `option`, and replaces `names`.
         """
         if self.problem:
             raise UsageError(self.problem)
         wanted = names if given is None else [given]
-        value = self.get(*wanted)
-        if value is not None:
-            return value
         for name in wanted:
+            value = self._lookup(name)
+            if not _is_blank(value):
+                return value
             if column_name(name) in self.fields:
                 raise UsageError(f"{name!r} is empty. Fill it in, or remove the row.")
         raise self.lacks(wanted[0], option)
