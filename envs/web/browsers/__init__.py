@@ -1,0 +1,1 @@
+"""The browsers that web environments are played through."""
