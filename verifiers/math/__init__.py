@@ -1,11 +1,37 @@
-"""The `math` verifier."""
+"""The `math` verifier: is the final answer of a response the same as the reference?
 
-from fractions import Fraction
+`marks` and `prose` find the answer; `tokens`, `expression` and `structure` parse it; `compare`
+and the modules under it judge it. Only what `algebra` lists leaves the caller's thread.
+"""
+
 from typing import Any
 
-from verdictgym.core.reply import marked_answer, visible_text
 from verdictgym.core.verdict import Verdict
+from verdictgym.verifiers.math.algebra import prepare, same_by_algebra
+from verdictgym.verifiers.math.tree import Rules, Unsupported
+from verdictgym.verifiers.math.verify import SIGNIFICANT_DIGITS, judge
 from verdictgym.verifiers.spec import Verifier
+
+# sympy does a textbook integral in a fraction of this.
+ALGEBRA_CPU_SECONDS = 3.0
+
+
+def quick(
+    response: str,
+    reference: Any,
+    *,
+    strict: bool = False,
+    thinking: bool = False,
+    exact: bool = False,
+    simplified: bool = False,
+    significant_digits: int = SIGNIFICANT_DIGITS,
+) -> Verdict | None:
+    """The verdict in bounded time, or None for notation that needs computer algebra."""
+    rules = Rules(exact, simplified, significant_digits)
+    try:
+        return judge(response, reference, strict, thinking, rules, None)
+    except Unsupported:
+        return None
 
 
 def check(
@@ -16,19 +42,19 @@ def check(
     thinking: bool = False,
     exact: bool = False,
     simplified: bool = False,
-    significant_digits: int = 3,
+    significant_digits: int = SIGNIFICANT_DIGITS,
 ) -> Verdict:
-    answer = marked_answer(visible_text(response, thinking))
-    if answer is None or len(answer) > 2000:
-        return Verdict.no_answer("no box or answer tag")
-    given, wanted = answer.strip("$ "), str(reference).strip("$ ")
-    if given == wanted:
-        return Verdict.accept(answer)
-    try:
-        same = "e" not in given.lower() and Fraction(given) == Fraction(wanted)
-    except (ValueError, ZeroDivisionError):
-        same = False
-    return Verdict.accept(answer) if same else Verdict.reject(answer)
+    """The verdict, with computer algebra where it is needed.
+
+    Options:
+        strict: the answer must be in a box or an answer tag.
+        thinking: the chat template has opened `<think>` already.
+        exact: a rounded decimal is wrong.
+        simplified: arithmetic left undone is wrong, such as `3+4*5` for 23.
+        significant_digits: the fewest that a rounded decimal must have.
+    """
+    rules = Rules(exact, simplified, significant_digits)
+    return judge(response, reference, strict, thinking, rules, same_by_algebra)
 
 
-VERIFIER = Verifier(check, check)
+VERIFIER = Verifier(check, quick, cpu_seconds=ALGEBRA_CPU_SECONDS, prepare=prepare)

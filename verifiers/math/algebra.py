@@ -1,0 +1,66 @@
+"""Integrals, limits, derivatives, infinite series and matrix algebra, through math-verify and sympy.
+
+This work has no bound of its own, so it runs only in a worker that can be killed. sympy only works
+the notation out: the result is then compared by the same rules as any other answer.
+"""
+
+import logging
+from typing import Any
+
+from verdictgym.verifiers.math.compare import equivalent
+from verdictgym.verifiers.math.evaluate import exclusive
+from verdictgym.verifiers.math.parse import parse
+from verdictgym.verifiers.math.reference import Reference
+from verdictgym.verifiers.math.tree import Node, Rules, Unsupported
+
+
+def prepare() -> None:
+    """Imports math-verify and sympy, and builds the parser's tables."""
+    # It warns that its timeouts, which use signals, are off.
+    logging.getLogger("math_verify").setLevel(logging.ERROR)
+    _worked_out(r"\int_0^1 x \, dx")
+
+
+def same_by_algebra(answer: str, reference: Reference, rules: Rules) -> bool:
+    ours, theirs = _tree(answer), _tree(reference.text)
+    if ours is None or theirs is None:
+        return False
+    with exclusive():
+        return equivalent(ours, theirs, rules)
+
+
+def _tree(text: str) -> Node | None:
+    try:
+        return parse(text)
+    except Unsupported:
+        result = _worked_out(text)
+    if result is None:
+        return None
+    try:
+        return parse(result)
+    except Unsupported:  # sympy could not do it either, but it has written it in a standard way
+        return Node("text", (), result)
+
+
+def _worked_out(text: str) -> str | None:
+    import math_verify
+    import sympy
+
+    formula = " ".join(text.replace("$", " ").split())
+    # With any repair switched on, math-verify may read only a part of the formula.
+    as_written = math_verify.LatexNormalizationConfig(
+        basic_latex=True, units=False, malformed_operators=False, nits=False, boxed="none"
+    )
+    try:
+        parsed: list[Any] = math_verify.parse(
+            f"${formula}$",
+            [math_verify.LatexExtractionConfig(normalization_config=as_written)],
+            fallback_mode="no_fallback",
+            extraction_mode="first_match",
+            parsing_timeout=None,
+        )
+        if not parsed or not isinstance(parsed[0], sympy.Expr | sympy.MatrixBase):
+            return None
+        return str(sympy.latex(parsed[0].doit(), ln_notation=True, inv_trig_style="full"))
+    except Exception:  # sympy raises all kinds on odd input, and a response may cause no error
+        return None

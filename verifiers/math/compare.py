@@ -1,0 +1,298 @@
+"""Compares two parsed answers."""
+
+from verdictgym.verifiers.math.equations import as_equation, same_relation
+from verdictgym.verifiers.math.expression import MATRICES
+from verdictgym.verifiers.math.identity import paired
+from verdictgym.verifiers.math.regions import is_region, same_region
+from verdictgym.verifiers.math.scalars import SCALARS, is_rounding_of, same_scalar
+from verdictgym.verifiers.math.tree import (
+    Node,
+    Rules,
+    renamed,
+    symbol,
+    variables,
+    walk,
+)
+from verdictgym.verifiers.math.vocabulary import words
+
+_COLLECTIONS = ("list", "set")
+_PERIOD_COUNTERS = words("k n m")
+_FREE_CONSTANTS = words("c C K C_1 c_1")
+_COORDINATES = (words("x y z"), words("a b c d"))
+
+
+def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
+    """Whether `answer` says what `reference` says, perhaps with another letter for a parameter."""
+    if answer.kind == reference.kind == "int":
+        return bool(answer.value == reference.value)
+    declared: set[str] = set()
+    if answer.kind == reference.kind == "given":
+        domains = answer.value[1], reference.value[1]
+        if all(domains) and domains[0] != domains[1]:
+            return False
+    if answer.kind == "given":
+        declared, answer = set(answer.value[0]), answer.args[0]
+    if reference.kind == "given":
+        declared, reference = declared | reference.value[0], reference.args[0]
+    if same(answer, reference, rules):
+        return True
+    if not answer.args or not reference.args:
+        return False
+    ours, theirs = _value_variables(answer), _value_variables(reference)
+    if len(ours - theirs) != 1 or len(theirs - ours) != 1:
+        return False
+    (old,), (new,) = ours - theirs, theirs - ours
+    periodic = {old, new} <= _PERIOD_COUNTERS and symbol("pi") in walk(reference)
+    constant = {old, new} <= _FREE_CONSTANTS and len(ours) > 1
+    if periodic or constant or not declared.isdisjoint((old, new)):
+        return same(renamed(answer, {old: new}), reference, rules)
+    return False
+
+
+def same(answer: Node, reference: Node, rules: Rules) -> bool:
+    rules.spend(3)
+    if answer == reference:
+        return True
+    if answer.kind in SCALARS and reference.kind in SCALARS:
+        if answer.kind != "unit" and reference.kind != "unit":
+            return same_scalar(answer, reference, rules) or _same_letters(answer, reference)
+        if all(n.kind != "unit" or n.args[0].kind in SCALARS for n in (answer, reference)):
+            return same_scalar(answer, reference, rules)
+    kinds = answer.kind, reference.kind
+    if "choice" in kinds:
+        return _same_choice(answer, reference, rules)
+    if "chain" in kinds:
+        return _same_chain(answer, reference, rules)
+    if (is_region(answer) or is_region(reference)) and same_region(answer, reference, rules):
+        return True
+    if "unit" in kinds:  # on a whole tuple or interval
+        if kinds == ("unit", "unit") and answer.value != reference.value:
+            return False
+        bare = [node.args[0] if node.kind == "unit" else node for node in (answer, reference)]
+        if not any(node.kind == "unit" and node.args[0].kind in SCALARS for node in (answer, reference)):
+            return same(bare[0], bare[1], rules)
+    answer, reference = _spread(answer), _spread(reference)
+    kinds = answer.kind, reference.kind
+    if answer.kind in _COLLECTIONS or reference.kind in _COLLECTIONS:
+        return _same_collection(answer, reference, rules)
+    if "named" in kinds:
+        return _same_named(answer, reference, rules)
+    if "rel" in kinds:
+        return _same_with_relation(answer, reference, rules)
+    if kinds == ("tuple", "tuple"):
+        return _brackets_agree(answer, reference) and _in_order(answer.args, reference.args, rules)
+    if kinds == ("apply", "tuple") and answer.value[0].isupper():  # the point P(1, 2)
+        return reference.value == "()" and _in_order(answer.args, reference.args, rules)
+    if answer.kind == reference.kind and answer.kind in ("when", "union", "meet", "minus"):
+        return _in_order(answer.args, reference.args, rules)
+    return _same_letters(answer, reference)
+
+
+def _in_order(answers: tuple[Node, ...], references: tuple[Node, ...], rules: Rules) -> bool:
+    return len(answers) == len(references) and all(
+        same(answer, reference, rules) for answer, reference in zip(answers, references, strict=True)
+    )
+
+
+def _value_variables(node: Node) -> set[str]:
+    if node.kind in _COLLECTIONS:
+        return set().union(*map(_value_variables, node.args))
+    return variables(node.args[1] if node.kind == "named" else node)
+
+
+def _same_letters(answer: Node, reference: Node) -> bool:
+    """Whether a word is the other side's letters, which were read as a product."""
+    word, other = (answer, reference) if answer.kind == "text" else (reference, answer)
+    if word.kind != "text":
+        return False
+    letters = other.args if other.kind == "mul" else (other,)
+    return all(letter.kind == "sym" for letter in letters) and bool(
+        word.value == "".join(letter.value for letter in letters).lower()
+    )
+
+
+def _same_choice(answer: Node, reference: Node, rules: Rules) -> bool:
+    if answer.kind == reference.kind:
+        both = bool(answer.args and reference.args)
+        return answer.value == reference.value and (
+            not both or same(answer.args[0], reference.args[0], rules)
+        )
+    choice, other = (answer, reference) if answer.kind == "choice" else (reference, answer)
+    if other.kind == "sym" and len(other.value) == 1 and other.value.upper() in "ABCDEF":
+        return bool(other.value.upper() == choice.value)
+    if not choice.args:
+        return False
+    value = choice.args[0]
+    return same(value, reference, rules) if choice is answer else same(answer, value, rules)
+
+
+def _same_chain(answer: Node, reference: Node, rules: Rules) -> bool:
+    if reference.kind == "chain":
+        return any(same(answer, value, rules) for value in _stated(reference))
+    if reference.kind == "named":
+        return same(answer, reference.args[1], rules)
+    # A chain that is false, as in `3 = 5`, would offer two answers.
+    result = _stated(answer)[0]
+    for member in answer.args:
+        if member is not result and not variables(member) and not same(member, result, rules):
+            approximate = "~" in answer.value or member.kind == "dec"
+            if not approximate or not is_rounding_of(member, result, rules):
+                return False
+    return any(same(value, reference, rules) for value in _stated(answer))
+
+
+def _stated(chain: Node) -> list[Node]:
+    """The last exact value of a chain, then any decimal that it is rounded to."""
+    last = chain.value.index("~") if "~" in chain.value else len(chain.value)
+    result, rest = chain.args[last], chain.args[last + 1 :]
+    if rest and variables(result):
+        return [rest[-1]]
+    decimals = [node for node in rest if any(part.kind == "dec" for part in walk(node))]
+    if not rest and result.kind == "dec" and not variables(chain.args[-2]):
+        return [chain.args[-2], result]  # `1/3 = 0.33`
+    return [result, *decimals]
+
+
+def _spread(node: Node) -> Node:
+    """`(x, y) = (1, 2)` as `x = 1, y = 2`, and `x ∈ {1, 2}` as `x = 1, x = 2`."""
+    if node.kind != "named" or node.value == "system":
+        return node
+    name, value = node.args
+    if value.kind in _COLLECTIONS and value.args:
+        return Node(value.kind, tuple(Node("named", (name, item)) for item in value.args), ",")
+    if name.kind == value.kind == "tuple" and len(name.args) == len(value.args):
+        pairs = zip(name.args, value.args, strict=True)
+        return Node("list", tuple(Node("named", pair) for pair in pairs), ",")
+    return node
+
+
+def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
+    if answer.value == "or" and reference.kind == "tuple":
+        return False
+    if answer.kind == "list" and answer.value == "equal" and reference.kind in SCALARS:
+        return same(answer.args[0], reference, rules)  # `a = b = 5`
+    answers, references = _members(answer, rules), _members(reference, rules)
+    answer_system, reference_system = _systems(answers), _systems(references)
+    if answer_system and reference_system and len(answer_system) == len(reference_system) == 1:
+        if _labels(answers) == _labels(references):
+            return paired(answers, references, lambda a, r: same(a, r, rules))
+        return _in_order(answers, references, rules)
+    if answer_system and (reference_system or all(map(_is_point, references))):
+        answers = answer_system
+        references = reference_system or references
+    elif reference_system and all(map(_is_point, answers)):
+        references = reference_system
+    elif reference_system and len(reference_system) == 1:
+        # Bare values answer `x=2, y=1` only in that order.
+        return answer.kind == "list" and answer.value != "or" and _in_order(answers, references, rules)
+    elif reference.kind == "tuple" and answer.kind == "list":
+        return not is_region(reference) and _in_order(answers, reference.args, rules)
+    elif answer.kind == "tuple" and reference.kind == "list":
+        is_interval = is_region(answer) or (answer.value == "[]" and len(answer.args) == 2)
+        return not is_interval and _in_order(answer.args, references, rules)
+    elif "text" in (answer.kind, reference.kind) and len(answers) != len(references):
+        word, many = (answer, references) if answer.kind == "text" else (reference, answers)
+        options = all(node.kind == "sym" and node.value in "ABCDE" for node in many)
+        return options and _same_letters(word, Node("mul", tuple(sorted(many))))  # ABD
+    return paired(answers, references, lambda a, r: same(a, r, rules))
+
+
+def _members(node: Node, rules: Rules) -> tuple[Node, ...]:
+    if node.kind == "set":
+        return tuple(dict.fromkeys(node.args))
+    if node.kind != "list":
+        return (node,)
+    members: list[Node] = []
+    for item in node.args:
+        is_nested = item.kind == "list" or (item.kind == "named" and item.args[1].kind == "set")
+        members += _members(_spread(item), rules) if is_nested else (item,)
+    return tuple(members)
+
+
+def _is_point(node: Node) -> bool:
+    return (node.args[1] if node.kind == "named" else node).kind == "tuple"
+
+
+def _labels(items: tuple[Node, ...]) -> set[bool]:
+    return {item.args[0].kind == "text" for item in items}
+
+
+def _systems(items: tuple[Node, ...]) -> tuple[Node, ...]:
+    """`x=1, y=2` or `x=1, y=2; x=3, y=4` as named tuples; nothing for any other list."""
+    if not all(item.kind == "named" for item in items):
+        return ()
+    names = list(dict.fromkeys(item.args[0] for item in items))
+    size = len(names)
+    if size < 2 or len(items) % size:
+        return ()
+    if all(name.kind == "sym" for name in names) and any(
+        {name.value for name in names} <= axes for axes in _COORDINATES
+    ):
+        names.sort()
+    systems = []
+    for start in range(0, len(items), size):
+        values = {item.args[0]: item.args[1] for item in items[start : start + size]}
+        if len(values) < size:
+            return ()
+        point = Node("tuple", tuple(values[name] for name in names), "<>")
+        systems.append(Node("named", (Node("tuple", tuple(names), "()"), point), "system"))
+    return tuple(systems)
+
+
+def _same_named(answer: Node, reference: Node, rules: Rules) -> bool:
+    if answer.kind == reference.kind:
+        (name, value), (wanted_name, wanted) = answer.args, reference.args
+        if name.kind == wanted_name.kind == "apply" and len(name.args) == len(wanted_name.args):
+            pairs = list(zip(name.args, wanted_name.args, strict=True))
+            if all(a.kind == b.kind == "sym" for a, b in pairs):
+                swap = {b.value: a.value for a, b in pairs} | {a.value: b.value for a, b in pairs}
+                name, value = renamed(name, swap), renamed(value, swap)
+        if _names_agree(name, wanted_name):
+            return same(value, wanted, rules)
+        return bool(variables(wanted)) and _same_with_relation(answer, reference, rules)
+    if "rel" in (answer.kind, reference.kind):
+        return _same_with_relation(answer, reference, rules)
+    if answer.kind == "named":
+        return same(answer.args[1], reference, rules)
+    return same(answer, reference.args[1], rules)
+
+
+def _names_agree(one: Node, other: Node) -> bool:
+    kinds = {one.kind, other.kind}
+    if one == other or (len(kinds) == 2 and "text" in kinds):
+        return True
+    if kinds == {"sym", "apply"}:
+        letter, function = (one, other) if one.kind == "sym" else (other, one)
+        primes = "'" * function.value.count("'")
+        return letter.value in ("y" + primes, function.value)
+    if kinds == {"sym"}:  # `k` and `k_max`
+        short, long = sorted((one.value, other.value), key=len)
+        return bool(long.startswith(short + "_"))
+    if kinds == {"text"}:
+        fewer, more = sorted((set(one.value.split()), set(other.value.split())), key=len)
+        return fewer <= more
+    return kinds == {"mul"} and set(one.args) == set(other.args)
+
+
+def _same_with_relation(answer: Node, reference: Node, rules: Rules) -> bool:
+    ours, theirs = as_equation(answer), as_equation(reference)
+    if ours and theirs:
+        return same_relation(ours, theirs, rules)
+    if answer.kind == "rel" and answer.value == ("=",):
+        left, right = answer.args
+        if not variables(right):  # `a + b = 5` answers a question about a + b; `2x = 5` does not
+            is_quantity = all(part.kind not in ("int", "dec") for part in walk(left))
+            return (is_quantity or left.kind == "call") and same(right, reference, rules)
+        return same(left, right, rules) and same(right, reference, rules)
+    return False
+
+
+def _brackets_agree(answer: Node, reference: Node) -> bool:
+    brackets = {answer.value, reference.value}
+    if len(brackets) == 1:
+        return True
+    if brackets <= set(MATRICES) or not brackets.isdisjoint(("(]", "[)")):
+        return False
+    if brackets == {"()", "[]"} and len(answer.args) == 2:  # an open and a closed interval
+        return answer.args[0].kind == "tuple"
+    return True

@@ -1,0 +1,49 @@
+"""Compares equations and inequalities, which match up to a constant factor."""
+
+from verdictgym.verifiers.math.identity import proportional
+from verdictgym.verifiers.math.scalars import same_scalar
+from verdictgym.verifiers.math.tree import EXPRESSIONS, Node, Rules, integer, negated, variables
+
+_MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
+
+
+def as_equation(node: Node) -> Node | None:
+    """`node` as a relation between expressions that reads from small to large, if it is one."""
+    if node.kind == "named" and node.value is None:
+        node = Node("rel", node.args, ("=",))
+    if node.kind != "rel" or not all(side.kind in EXPRESSIONS for side in node.args):
+        return None
+    if node.value[0][0] == ">" and all(operator in _MIRRORED for operator in node.value):
+        return Node("rel", node.args[::-1], tuple(_MIRRORED[op] for op in reversed(node.value)))
+    return node
+
+
+def same_relation(answer: Node, reference: Node, rules: Rules) -> bool:
+    if answer.value != reference.value:
+        return False
+    if all(same_scalar(a, r, rules) for a, r in zip(answer.args, reference.args, strict=True)):
+        return True
+    if len(answer.args) != 2 or answer.value[0] not in _MIRRORED:
+        return False
+    if not variables(answer) or not variables(reference):
+        return False
+    # Else the equation in a question would pass for its own solution. `2x - 1 = 0` is a line.
+    unsolved = _is_solved(reference) and not _is_solved(answer)
+    if unsolved and (rules.simplified or not _is_line(answer)):
+        return False
+    ordered = answer.value[0][0] == "<"
+    return proportional(_difference(answer), _difference(reference), rules, positive=ordered)
+
+
+def _difference(relation: Node) -> Node:
+    return Node("add", (relation.args[0], negated(relation.args[1])))
+
+
+def _is_solved(relation: Node) -> bool:
+    sides = relation.args
+    return any(name.kind == "sym" and not variables(value) for name, value in (sides, sides[::-1]))
+
+
+def _is_line(relation: Node) -> bool:
+    left, right = relation.args
+    return relation.value == ("=",) and right == integer(0) and left.kind == "add" and len(left.args) == 2

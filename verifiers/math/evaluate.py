@@ -1,0 +1,384 @@
+"""Evaluates expressions: exactly while they stay rational, and otherwise with mpmath."""
+
+import math
+import os
+import threading
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from verdictgym.verifiers.math.tree import Node, Rules
+
+# About 39,000 digits, which holds 10000!. Larger values are compared by their form.
+MAX_EXACT_BITS = 2**17
+# Inexact values may lie this many bits above or below 1; the precision grows to match.
+MAX_SPAN_BITS = 4_096
+BASE_PRECISION = 320
+# Past this, mpmath first spends seconds on tables for the gamma function.
+_MAX_GAMMA_PRECISION = 640
+# A larger denominator in an exponent comes from a sample point, and not from a written root.
+_MAX_ROOT_INDEX = 100
+
+Value = Any  # an int, a Fraction, or mpmath's mpf or mpc
+EXACT = (int, Fraction)
+_SMOOTH = frozenset(
+    prefix + name + suffix
+    for name in ("sin", "cos", "tan", "cot", "sec", "csc")
+    for prefix in ("", "a")
+    for suffix in ("", "h")
+)
+
+
+class Undefined(Exception):
+    """The expression has no value here, as in a division by zero."""
+
+
+class TooLarge(Exception):
+    """A value is too far from 1 to compute."""
+
+
+_lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
+
+
+@contextmanager
+def exclusive() -> Iterator[None]:
+    """Held around any use of inexact values: mpmath's precision and caches are shared state."""
+    with _lock:
+        yield
+
+
+@cache
+def _context() -> Any:
+    from mpmath.ctx_mp import MPContext
+
+    return MPContext()
+
+
+class Evaluation:
+    """Evaluates at one point and one precision, noting how far from 1 the inexact values get.
+
+    Attributes:
+        span: the largest distance from 1 so far, in bits.
+        left_reals: whether a real argument gave a complex result, as in the root of -1.
+    """
+
+    def __init__(self, rules: Rules, point: Mapping[str, Value], precision: int = BASE_PRECISION):
+        self.rules, self.point, self.precision = rules, point, precision
+        self.span = 0
+        self.left_reals = False
+
+    @property
+    def precision_needed(self) -> int:
+        return 160 + 4 * self.span
+
+    def close(self, one: Value, other: Value) -> bool:
+        """Whether two values differ by no more than rounding error."""
+        if type(one) in EXACT and type(other) in EXACT:
+            return bool(one == other)
+        return bool(self.add([one, -other]) == 0)
+
+    def value(self, node: Node) -> Value:
+        kind, args, written = node
+        self.rules.spend(2)
+        if kind == "int":
+            return written
+        if kind == "dec":
+            self.rules.spend(written.__sizeof__() ** 2 // 4096)
+            return _tidy(Fraction(written))
+        if kind == "sym":
+            return self.point[written] if written in self.point else self._constant(written)
+        if kind in ("sum", "prod"):
+            return self._series(node)
+        values = [self.value(child) for child in args]
+        if kind in ("add", "mixed"):
+            return self.add(values)
+        if kind == "neg":
+            return -values[0]
+        if kind == "mul":
+            return self.multiply(values)
+        if kind == "div" or (kind == "ratio" and len(values) == 2):
+            return self.divide(*values)
+        if kind == "pow":
+            return self._power(*values)
+        if kind == "root":
+            return self._power(values[0], self.divide(1, values[1]))
+        if kind == "pct":
+            return self.divide(values[0], 100)
+        if kind == "deg":
+            return self.divide(self.multiply([values[0], self._constant("pi")]), 180)
+        if kind == "call":
+            return self._call(written, values)
+        if kind == "apply":  # any fixed function will do, if it has no symmetry
+            result = Fraction(zlib.crc32(written.encode(errors="replace")) % 9973 + 11, 1009)
+            for value in values:
+                shifted = self.add([value, result])
+                result = self.add([self.multiply([shifted, shifted, shifted]), value, 1])
+            return result
+        raise Undefined
+
+    def add(self, values: list[Value]) -> Value:
+        total = values[0]
+        for value in values[1:]:
+            if type(total) in EXACT and type(value) in EXACT:
+                total = self._exact(total + value)
+            elif total == 0 or value == 0:
+                total = value if total == 0 else total
+            else:
+                total, value = self.inexact(total), self.inexact(value)
+                scale = max(self._magnitude(total), self._magnitude(value))
+                total = self._noted(self._chopped(total + value, scale))
+        return total
+
+    def multiply(self, values: list[Value]) -> Value:
+        total = values[0]
+        for value in values[1:]:
+            if type(total) in EXACT and type(value) in EXACT:
+                total = self._exact(total * value)
+            else:
+                total = self._noted(self.inexact(total) * self.inexact(value))
+        return total
+
+    def divide(self, top: Value, bottom: Value) -> Value:
+        if bottom == 0:
+            raise Undefined
+        if type(top) in EXACT and type(bottom) in EXACT:
+            self._exact(top)  # paid for first: the result may be small, but finding it is not
+            return self._exact(Fraction(top, bottom))
+        return self._noted(self.inexact(top) / self.inexact(bottom))
+
+    def inexact(self, value: Value) -> Value:
+        mp = self._mp(4)
+        if type(value) not in EXACT:
+            return value
+        self._widen(_bits(value))
+        return mp.mpf(value) if type(value) is int else mp.mpf(value.numerator) / value.denominator
+
+    def snapped(self, value: Value) -> Value:
+        """The integer that `value` is but for rounding error, or else `value`."""
+        if type(value) in EXACT or value.imag:
+            return value
+        nearest = int(self._mp(4).nint(value))
+        return nearest if self._chopped(value - nearest, self._magnitude(value)) == 0 else value
+
+    def _mp(self, work: int) -> Any:
+        self.rules.spend(work * (1 + self.precision**2 // 2**20))
+        mp = _context()
+        if mp.prec != self.precision:
+            mp.prec = self.precision
+        return mp
+
+    def _exact(self, value: Value) -> Value:
+        bits = _bits(value)
+        self.rules.spend(1 + bits**2 // 2**20)
+        if bits > MAX_EXACT_BITS:
+            raise TooLarge
+        return _tidy(value)
+
+    def _magnitude(self, value: Value) -> int:
+        return int(_context().mag(value))
+
+    def _widen(self, bits: int) -> None:
+        if bits > MAX_SPAN_BITS:
+            raise TooLarge
+        self.span = max(self.span, bits)
+
+    def _noted(self, value: Value) -> Value:
+        if value == 0:
+            return 0
+        if not _context().isnormal(value):
+            raise Undefined
+        magnitude = self._magnitude(value)
+        self._widen(abs(magnitude))
+        if hasattr(value, "_mpc_"):
+            real, imaginary = (self._chopped(part, magnitude) for part in (value.real, value.imag))
+            return _context().mpc(real, imaginary) if imaginary else real
+        return value
+
+    def _chopped(self, value: Value, scale: int) -> Value:
+        """Zero, if `value` is only the rounding error of numbers of `scale` bits."""
+        trusted = max(self.precision - 40 - 2 * self.span, self.precision // 2)
+        return 0 if value == 0 or self._magnitude(value) < scale - trusted else value
+
+    def _constant(self, name: str) -> Value:
+        mp = self._mp(4)
+        if name == "i":
+            return mp.mpc(0, 1)
+        if name not in ("pi", "e"):
+            raise Undefined
+        return +getattr(mp, name)
+
+    def _power(self, base: Value, exponent: Value) -> Value:
+        exponent = self.snapped(exponent)
+        if base == 0:
+            if exponent.imag or exponent <= 0:
+                raise Undefined
+            return 0
+        if type(exponent) is Fraction and not base.imag and base < 0:
+            index = exponent.denominator
+            if index % 2 and index < _MAX_ROOT_INDEX:  # the cube root of -8 is -2
+                return self._power(-base, exponent) * (-1 if exponent.numerator % 2 else 1)
+        if type(base) in EXACT and type(exponent) is int:
+            if abs(base) == 1:
+                return base if exponent % 2 else 1
+            if abs(exponent) * (_bits(base) - 1) > MAX_EXACT_BITS:
+                raise TooLarge
+            return self._exact(base**exponent if exponent >= 0 else Fraction(base) ** exponent)
+        if type(base) is int and base > 0 and type(exponent) is Fraction:
+            root = math.isqrt(self._exact(base))
+            if exponent.denominator == 2 and root * root == base:
+                return self._power(root, exponent.numerator)
+        mp, base = self._mp(40), self.inexact(base)
+        if exponent == Fraction(1, 2) if type(exponent) is Fraction else False:
+            return self._result(mp.sqrt(base), base)
+        power = self.inexact(exponent)
+        if abs(power) > 64 and abs((power * mp.ln(base)).real) > MAX_SPAN_BITS:
+            raise TooLarge
+        if self._magnitude(power or 1) > 64:
+            raise TooLarge
+        result = base ** (exponent if type(exponent) is int else power)
+        return self._noted(result) if power.imag else self._result(result, base)
+
+    def _result(self, value: Value, argument: Value) -> Value:
+        value = self._noted(value)
+        self.left_reals = self.left_reals or (bool(value.imag) and not argument.imag)
+        return value
+
+    def _series(self, node: Node) -> Value:
+        first, last = (self.snapped(self.value(bound)) for bound in node.args[:2])
+        if type(first) is not int or type(last) is not int:
+            raise Undefined
+        outer, total = self.point, int(node.kind == "prod")
+        combine = self.multiply if node.kind == "prod" else self.add
+        for index in range(first, last + 1):
+            self.rules.spend(len(outer) // 8)
+            self.point = {**outer, node.value: index}
+            total = combine([total, self.value(node.args[2])])
+        self.point = outer
+        return total
+
+    def _call(self, name: str, values: list[Value]) -> Value:
+        values = [self.snapped(value) for value in values]
+        if name == "log" and len(values) == 2:
+            return self.divide(self._call("ln", values[:1]), self._call("ln", values[1:]))
+        if name in ("max", "min", "gcd", "lcm", "mod", "binom"):
+            return self._of_several(name, values)
+        if len(values) != 1:
+            raise Undefined
+        (value,) = values
+        if name in ("log", "lg"):
+            return self._call("log", [value, 10])
+        if name == "exp":
+            return self._power(self._constant("e"), value)
+        if name in ("abs", "re", "im"):
+            return abs(value) if name == "abs" else value.real if name == "re" else value.imag or 0
+        if name == "ln" or name in _SMOOTH:
+            return self._smooth(name, value)
+        if value.imag:
+            raise Undefined
+        if name in ("floor", "ceil"):
+            if type(value) in EXACT:
+                return getattr(math, name)(value)
+            return int(getattr(self._mp(4), name)(value))
+        if name == "sign":
+            return int(value > 0) - int(value < 0)
+        if name == "fact2":
+            return self._double_factorial(value)
+        return self._factorial(value if name == "fact" else self.add([value, -1]))
+
+    def _smooth(self, name: str, value: Value) -> Value:
+        if name in ("tan", "cot", "sec", "csc"):  # as quotients, so that a pole is seen to be one
+            top = {"tan": "sin", "cot": "cos"}.get(name)
+            bottom = self._smooth("cos" if name in ("tan", "sec") else "sin", value)
+            return self.divide(self._smooth(top, value) if top else 1, bottom)
+        mp, value = self._mp(60), self.inexact(value)
+        if abs(value.real if name[-1] == "h" else value.imag) > MAX_SPAN_BITS:
+            raise TooLarge
+        try:
+            result = getattr(mp, name)(value)
+        except ZeroDivisionError:
+            raise Undefined from None
+        if not mp.isfinite(result):
+            raise Undefined
+        if name in ("sin", "cos", "sinh", "cosh", "ln"):
+            result = self._chopped(result, 0)
+        return self._result(result, value)
+
+    def _factorial(self, value: Value) -> Value:
+        if value > 10_000 or value < -1_000:
+            raise TooLarge
+        if type(value) is int:
+            if value < 0:
+                raise Undefined
+            return self._exact(math.factorial(value))
+        if self.precision > _MAX_GAMMA_PRECISION:
+            raise TooLarge
+        return self._noted(self._mp(400).factorial(self.inexact(value)))
+
+    def _double_factorial(self, value: Value) -> Value:
+        if type(value) is not int or value < -1:
+            raise Undefined
+        if value > 10_000:
+            raise TooLarge
+        self.rules.spend(max(value, 0))
+        return self._exact(math.prod(range(value, 0, -2)))
+
+    def _of_several(self, name: str, values: list[Value]) -> Value:
+        if len(values) < 2 or any(value.imag for value in values):
+            raise Undefined
+        if name in ("max", "min"):
+            best = values[0]
+            for value in values[1:]:
+                if (self.add([value, -best]) > 0) == (name == "max"):
+                    best = value
+            return best
+        if name == "binom" and len(values) == 2:
+            return self._binomial(*values)
+        if name == "binom" or any(type(self._sized(value)) is not int for value in values):
+            raise Undefined
+        if name == "mod":
+            if values[1] == 0:
+                raise Undefined
+            return values[0] % values[1]
+        total = values[0]
+        for value in values[1:]:
+            total = self._exact(getattr(math, name)(total, value))
+        return total
+
+    def _sized(self, value: Value) -> Value:
+        return self._exact(value) if type(value) in EXACT else value
+
+    def _binomial(self, total: Value, chosen: Value) -> Value:
+        if type(chosen) is not int:
+            rest = self._factorial(self.snapped(self.add([total, -chosen])))
+            return self.divide(self._factorial(total), self.multiply([self._factorial(chosen), rest]))
+        if chosen < 0:
+            return 0
+        if type(total) is int and total >= 0:
+            size = max(min(chosen, total - chosen), 0) * total.bit_length()
+            if size > MAX_EXACT_BITS:
+                raise TooLarge
+            self.rules.spend(size**2 // 2**20)
+            return math.comb(total, chosen)
+        divisor = self._factorial(chosen)
+        falling = self.multiply([1, *(self.add([total, -step]) for step in range(chosen))])
+        return self.divide(falling, divisor)
+
+
+def _bits(value: Value) -> int:
+    return int(max(value.numerator.bit_length(), value.denominator.bit_length()))
+
+
+def _tidy(value: Value) -> Value:
+    return value.numerator if value.denominator == 1 else value

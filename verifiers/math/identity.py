@@ -1,0 +1,174 @@
+"""Decides whether two expressions are the same function, by their values at fixed points."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+from verdictgym.verifiers.math.evaluate import Evaluation, TooLarge, Undefined, Value
+from verdictgym.verifiers.math.tree import Node, Rules, rewritten, variables, walk
+from verdictgym.verifiers.math.vocabulary import words
+
+Point = dict[str, Value]
+
+# Fewer points of agreement than this could be chance.
+MIN_POINTS = 3
+# Each point draws every variable from one of these ranges; a third entry gives alternate signs.
+_RANGES = [(1, 3, 0), (0, 1, 0), (3, 9, 0), (-3, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 4, 1), (-4, -1, 1)]
+# Absolute values and roots change their formula somewhere, perhaps far out.
+_FAR_RANGES = [(10, 99, 0), (-99, -10, 0), (10**4, 10**7, 0), (-(10**7), -(10**4), 0)]
+_FAR_RANGES += [(0, 1, 0), (0, 2, 1), (-2, 0, 1), (1, 9, 0), (1, 9, 0), (-9, 9, 0), (-9, 9, 0)]
+_COUNTS = [*range(2, 14), 16, 17, 23, 30, 41, 64, 101, 210]
+_DISCRETE = words("floor ceil fact fact2 binom mod gcd lcm")
+_PIECEWISE = words("abs max min sign floor ceil asin acos atan acot")
+_CONTINUOUS_NAMES = words("x y z t theta alpha")
+_PRIME = 1009
+
+
+def same_function(one: Node, other: Node, rules: Rules) -> bool:
+    """Whether two expressions have the same value wherever both are real."""
+    if one == other:
+        return True
+    nodes = [*walk(one), *walk(other)]
+    rules.spend(len(nodes))
+    if _same_values(one, other, nodes, rules):
+        return True
+    if any(node.value == "log" and len(node.args) == 1 for node in nodes):
+        # A bare log is to base 10 at school and to base e after it.
+        one, other = rewritten(one, _natural_log), rewritten(other, _natural_log)
+        return _same_values(one, other, nodes, rules)
+    return False
+
+
+def proportional(one: Node, other: Node, rules: Rules, *, positive: bool = False) -> bool:
+    """Whether `one` is `other` times a constant that is not zero."""
+    names = sorted(variables(one) | variables(other))
+    for point in sample_points(names, []):
+        evaluation = Evaluation(rules, point)
+        try:
+            factor = evaluation.divide(evaluation.value(one), evaluation.value(other))
+        except (Undefined, TooLarge):
+            continue
+        if factor == 0 or (positive and (factor.imag or factor < 0)):
+            return False
+        # The factor stays an expression, so that it is as precise as the rest.
+        top, bottom = (rewritten(side, _substitution(point)) for side in (one, other))
+        return same_function(Node("mul", (one, bottom)), Node("mul", (other, top)), rules)
+    return False
+
+
+def settled(nodes: tuple[Node, ...], point: Point, rules: Rules) -> tuple[Evaluation, list[Value]]:
+    """The values of `nodes`, at a precision that is enough to compare them."""
+    evaluation = Evaluation(rules, point)
+    while True:
+        values = [evaluation.value(node) for node in nodes]
+        if not all(isinstance(value, int | Fraction) for value in values):
+            values = [evaluation.inexact(value) for value in values]
+        if evaluation.precision_needed <= evaluation.precision:
+            return evaluation, values
+        evaluation = Evaluation(rules, point, evaluation.precision_needed + 64)
+
+
+def sample_points(names: list[str], nodes: list[Node]) -> Iterator[Point]:
+    """Points for these variables: whole numbers where `nodes` only make sense for them."""
+    counts = set()
+    for node in nodes:
+        if node.kind in ("sum", "prod"):
+            counts |= variables(node.args[0]) | variables(node.args[1])
+        elif node.kind == "call" and node.value in _DISCRETE:
+            counts |= variables(node) - (_CONTINUOUS_NAMES if node.value in _PIECEWISE else set())
+        elif node.kind == "pow" and node.args[0].kind == "neg":
+            counts |= variables(node.args[1])
+    ranges = _RANGES
+    if any(n.kind in ("root", "pow") and n.args[1].kind != "int" for n in nodes) or any(
+        n.kind == "root" or (n.kind == "call" and n.value in _PIECEWISE) for n in nodes
+    ):
+        ranges = _RANGES + _FAR_RANGES
+    for turn in range(max(len(ranges), len(_COUNTS) if counts else 0)):
+        low, high, alternate = ranges[turn % len(ranges)]
+        point: Point = {}
+        for place, name in enumerate(names):
+            draw = zlib.crc32(b"%d" % ((turn + 1) * 7919 * (place + 3) ** 3))
+            if name in counts:
+                point[name] = _COUNTS[turn % len(_COUNTS)] if len(counts) == 1 else 1 + draw % 19
+            else:
+                value = low + Fraction(1 + draw % ((high - low) * _PRIME - 1), _PRIME)
+                point[name] = -value if alternate and place % 2 else value
+        yield point
+
+
+def _same_values(one: Node, other: Node, nodes: list[Node], rules: Rules) -> bool:
+    names = sorted(variables(one) | variables(other))
+    has_abs = [any(node.value == "abs" for node in walk(side)) for side in (one, other)]
+    agreed = agreed_complex = 0
+    disagreed_complex = too_large = False
+    for point in sample_points(names, nodes) if names else [{}]:
+        try:
+            evaluation, values = settled((one, other), point, rules)
+            close = evaluation.close(*values)
+        except Undefined:
+            continue
+        except TooLarge:
+            too_large = True
+            continue
+        if not names:
+            return close
+        if not evaluation.left_reals:
+            if not close:
+                return False
+            agreed += 1
+        elif close:
+            agreed_complex += 1
+        elif has_abs[0] != has_abs[1] and not values[has_abs.index(True)].imag:
+            return False  # ln|x| is not ln x
+        elif all(value > 0 for value in point.values()):
+            disagreed_complex = True
+    if agreed >= MIN_POINTS or (agreed + agreed_complex >= MIN_POINTS and not disagreed_complex):
+        return True
+    return too_large and _same_form(one, other, rules)
+
+
+def _same_form(one: Node, other: Node, rules: Rules) -> bool:
+    """For values too large to compute: the same operation on equal operands, or equal logarithms."""
+    if (one.kind, one.value, len(one.args)) != (other.kind, other.value, len(other.args)):
+        return False
+    if one.kind in ("add", "mul"):
+        return paired(one.args, other.args, lambda a, b: same_function(a, b, rules))
+    if all(same_function(a, b, rules) for a, b in zip(one.args, other.args, strict=True)):
+        return True
+    if one.kind == "pow" and one.args[0].kind == other.args[0].kind == "int":
+        logs = [Node("mul", (n.args[1], Node("call", n.args[:1], "ln"))) for n in (one, other)]
+        return same_function(logs[0], logs[1], rules)
+    return False
+
+
+def paired(
+    ones: tuple[Node, ...], others: tuple[Node, ...], same: Callable[[Node, Node], bool]
+) -> bool:
+    """Whether each of `ones` has its own partner among `others`, in any order."""
+    if len(ones) != len(others):
+        return False
+    left = list(others)
+    unmatched = []
+    for one in ones:
+        if one in left:
+            left.remove(one)
+        else:
+            unmatched.append(one)
+    for one in unmatched:
+        partner = next((other for other in left if same(one, other)), None)
+        if partner is None:
+            return False
+        left.remove(partner)
+    return True
+
+
+def _natural_log(node: Node) -> Node:
+    return node._replace(value="ln") if node.value == "log" and len(node.args) == 1 else node
+
+
+def _substitution(point: Point) -> Callable[[Node], Node]:
+    def change(node: Node) -> Node:
+        is_variable = node.kind == "sym" and node.value in point
+        return Node("int", (), point[node.value]) if is_variable else node
+
+    return change

@@ -1,0 +1,116 @@
+"""Finds the answer in a response that has no box or tag."""
+
+import re
+
+from verdictgym.verifiers.math.vocabulary import NUMBER_WORDS
+
+# How much of a line or a last sentence is read.
+MAX_SENTENCE_CHARS = 600
+# How many mentions of the word "answer" are tried, from the end.
+MAX_MENTIONS = 8
+
+_AFTER_ANSWER = re.compile(
+    r"(?:nswer|NSWER)s?(?:\*\*)?(?:(?: to [\w ]{1,40}?)? (?:is|are|would be|will be|should be)\b"
+    r"(?:\*\*)?:?| ?[:=：]|(?<=inal [Aa]nswer)|(?<=inal [Aa]nswer\*\*)|(?=\n))(?:\*\*(?=[\s:]))?:?\s{0,9}"
+)
+_HEADING = re.compile(r"[A-Za-z*]{3,}|\d+[.)] +[A-Za-z*]")
+_SENTENCE_END = re.compile(r"(?<![ap]\.m)[.?](?:\$|\\\]|\*\*)?\s+(?=[A-Z(]|$)|\n|。")
+_LAST_SENTENCE_START = re.compile(r"(?s:.*)(?:[.?!](?:\$|\\\])?\s+(?=[A-Z])|\n(?=[A-Z][a-z ]))")
+_ASIDE = re.compile(r",? (?:which|because|since|as (?:the|it|we|this))\b|, (?:as|so|but)\b| \((?=[a-z]{3,} )")
+_DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
+_OPERAND = r"(?:\\[A-Za-z]+|[^\sA-Za-z$]|(?<![A-Za-z'’])(?:sqrt|pi|sin|cos|tan|log|ln|[A-Za-z])(?![A-Za-z'’]))"
+_FORMULA = re.compile(
+    r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\\begin\{(?:align|equation)\*?\}(.+?)\\end\{\w+\*?\}"
+    r"|(?<!\\)\$((?:\\text\{[^}]*\}|\\.|(?! [a-z]{3,} | or | to )[^$\\])+)\$(?!\d)"
+    rf"|((?:\$(?=[\d.])|{_OPERAND})(?: ?(?:\$(?=[\d.])|{_OPERAND}))*)",
+    re.DOTALL,
+)
+_HAS_VALUE = re.compile(r"\d|\\pi|π|\\infty|∞")
+_ASSERTS = re.compile(
+    r"(?:\b(?:is|are|was|were|be|equals?|equal to|get|gives?|obtain|total of|to)|:)"
+    r"(?: (?:approximately|about|exactly|only|just|then|therefore|thus|simply))?[\s:*]*$"
+)
+_DENIES = re.compile(
+    r"(?:\b(?:not|never|cannot|than|least|most|between|unless|if|whether|negative|minus|of|twice)|n['’]t)"
+    r"(?<!total of)(?<!value of)(?<!area of)(?<!sum of)(?<!cost of)(?<!length of)(?<!profit of)"
+    r"(?: (?:be|equal|to|exactly|have|get))*[\s*]*$"
+)
+_JOINS = re.compile(r"(?: ?[a-z]+)??[\s,]*(?:and|or(?: maybe| perhaps| possibly)?|,)\s*")
+_TRAILER = re.compile(
+    r" (?:or (?:more|less|fewer)|(?:thousand|million|billion|dozen|percent|squared|cubed|factorial)"
+    r"|is (?:wrong|incorrect|not)|(?:square |cubic )?(?:[cmk]m|kg|meters?|feet|inches|miles?|hours?"
+    r"|minutes?|seconds?|cents?|dollars?|degrees?)(?! per))\b"
+)
+_SPELLED = re.compile(rf"\b(?:is|are|has|have) ((?:{'|'.join(NUMBER_WORDS)})(?:-[a-z]+)?)\b(?! (?:of|hundred|thousand|half|third))")
+
+
+def stated_answer(text: str) -> str | None:
+    """What follows the last `####`, `A:`, "Final answer" or "the answer is", to the sentence's end."""
+    begin = -1
+    if (hashes := text.rfind("####")) >= 0:
+        rest = text[hashes + 4 : hashes + MAX_SENTENCE_CHARS].strip()
+        if "\n" not in rest or not _HEADING.match(rest):
+            begin = hashes + 4
+    if (letter := text.rfind("A:")) > begin and (letter == 0 or text[letter - 1] == "\n"):
+        begin = letter + 2
+    end = len(text)
+    for _ in range(MAX_MENTIONS):
+        end = max(text.rfind("nswer", begin + 1, end), text.rfind("NSWER", begin + 1, end))
+        if end < 0:
+            break
+        if marker := _AFTER_ANSWER.match(text, end):
+            begin = marker.end()
+            break
+    if begin < 0:
+        return None
+    rest = text[begin : begin + MAX_SENTENCE_CHARS].strip()
+    if rest[:2] in ("$$", "\\[") and (display := _DISPLAY.match(rest)):
+        return (display[1] or display[2]).strip()
+    if stop := _SENTENCE_END.search(rest):
+        rest = rest[: stop.start()] + "$" * ("$" in stop[0])
+    elif len(text) - begin > MAX_SENTENCE_CHARS:  # a long number is not cut short
+        rest = text[begin:].partition("\n")[0]
+    if " " in rest and (aside := _ASIDE.search(rest)) and not re.search(r"\bor\b|maybe", rest):
+        rest = rest[: aside.start()]
+    return rest.strip()
+
+
+def last_sentence(text: str) -> str:
+    tail = text.rstrip()[-MAX_SENTENCE_CHARS:]
+    start = _LAST_SENTENCE_START.match(tail)
+    if start is None and len(text.rstrip()) > len(tail):
+        return tail.partition("\n")[2]  # its first formula may have been cut in two
+    return tail[start.end() :] if start else tail
+
+
+def asserted(sentence: str) -> str | None:
+    """The whole formula that a sentence asserts, or the list of them that it offers."""
+    if len(sentence) > MAX_SENTENCE_CHARS or sentence.endswith("?"):
+        return None
+    found: list[tuple[int, int, str]] = []
+    for match in _FORMULA.finditer(sentence):
+        formula = match[match.lastindex or 0].strip(" \n.,:;*")
+        if formula and (match.lastindex != 6 or _HAS_VALUE.search(formula)):
+            found.append((match.start(), match.end(), formula))
+    if not found:
+        spelled = _SPELLED.search(sentence)
+        return spelled[1] if spelled and "not" not in sentence else None
+    chosen = len(found) - 1
+    for place in range(chosen, -1, -1):
+        start, _, formula = found[place]
+        if "=" in formula or _ASSERTS.search(sentence, max(start - 32, 0), start):
+            chosen = place
+            break
+    else:
+        while chosen and not _HAS_VALUE.search(found[chosen][2]):
+            chosen -= 1
+    first = last = chosen
+    while first and _JOINS.fullmatch(sentence, found[first - 1][1], found[first][0]):
+        first -= 1
+    while last + 1 < len(found) and _JOINS.fullmatch(sentence, found[last][1], found[last + 1][0]):
+        last += 1
+    if _DENIES.search(sentence, max(found[first][0] - 32, 0), found[first][0]):
+        return None
+    trailer = _TRAILER.match(sentence, found[last][1])
+    joint = " or " if " or " in sentence[found[first][1] : found[last][0]] else ", "
+    return joint.join(part[2] for part in found[first : last + 1]) + (trailer[0] if trailer else "")

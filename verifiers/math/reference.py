@@ -1,0 +1,79 @@
+"""Reads a reference answer."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from verdictgym.verifiers.math.marks import find_marks, offered_together
+from verdictgym.verifiers.math.parse import parse
+from verdictgym.verifiers.math.tokens import is_ambiguous
+from verdictgym.verifiers.math.tree import Node, OverBudget, Unsupported, variables
+
+# The rollouts of a group share a reference, and a batch holds a few thousand groups at most.
+CACHED_REFERENCES = 4_096
+
+_ESCAPED = re.compile(r"\\.", re.DOTALL)
+
+
+class UnusableReference(Exception):
+    """The message says what is wrong with it."""
+
+
+class Reference(NamedTuple):
+    """A reference, parsed. `readings` is empty if its notation needs computer algebra."""
+
+    text: str
+    readings: tuple[Node, ...]
+    has_variables: bool
+
+
+def reference_text(reference: Any) -> str:
+    """A reference of any accepted type, as text."""
+    if isinstance(reference, str):
+        return reference.strip()
+    if isinstance(reference, bool):
+        return str(reference)
+    if isinstance(reference, Integral):
+        return str(Decimal(int(reference)))  # `str` refuses long integers
+    if isinstance(reference, Fraction):
+        return f"{reference_text(reference.numerator)}/{reference_text(reference.denominator)}"
+    if isinstance(reference, Real | Decimal):
+        if reference != reference:
+            raise UnusableReference("the reference is NaN")
+        return re.sub(r"e([+-])0*", r"\\times10^{\1", str(reference).lower()) + "}" * ("e" in str(reference).lower())
+    if isinstance(reference, list | tuple) and reference:
+        parts = [reference_text(part) for part in reference]
+        return parts[0] if len(parts) == 1 else f"[{', '.join(parts)}]"
+    raise UnusableReference(f"the reference must be a string or a number, not {reference!r:.40}")
+
+
+@lru_cache(maxsize=CACHED_REFERENCES)
+def read_reference(text: str) -> Reference:
+    try:
+        text = _final_answer(text)
+        if "{" in text or "}" in text:
+            bare = _ESCAPED.sub("", text)
+            if bare.count("{") != bare.count("}"):
+                raise UnusableReference("the braces of the reference do not balance")
+        readings = [parse(text)]
+        if is_ambiguous(text):
+            readings.append(parse(text, second_reading=True))
+    except Unsupported:
+        return Reference(text, (), True)
+    except OverBudget as limit:
+        raise UnusableReference(str(limit).replace("the answer", "the reference")) from None
+    node = readings[0]
+    if node == Node("text", (), ""):
+        raise UnusableReference("the reference is empty")
+    return Reference(text, tuple(readings), bool(variables(node.args[1] if node.kind == "named" else node)))
+
+
+def _final_answer(text: str) -> str:
+    """A reference may be a whole solution, as in MATH and GSM8K."""
+    marks = find_marks(text)
+    if marks and marks[-1].content is not None:
+        return ", ".join(dict.fromkeys(mark.content or "" for mark in offered_together(text, marks)))
+    return text.rpartition("####")[2].strip()

@@ -1,0 +1,86 @@
+"""Gives parsed pieces their meaning: `x = 2` names a value, and `±1` lists two."""
+
+from itertools import product
+
+from verdictgym.verifiers.math.tree import (
+    CONSTANTS,
+    REALS,
+    Node,
+    OverBudget,
+    negated,
+    rewritten,
+    symbol,
+    variables,
+    walk,
+)
+
+# Each independent ± doubles the number of values.
+MAX_SIGNS = 4
+
+
+def listed(items: list[Node], separator: str) -> Node:
+    """One item, or a list of them with each ± written out."""
+    flat = with_signs_expanded(items)
+    return flat[0] if len(flat) == 1 else Node("list", flat, separator)
+
+
+def with_signs_expanded(items: list[Node]) -> tuple[Node, ...]:
+    expanded: list[Node] = []
+    for item in items:
+        signs = [node.kind for node in walk(item) if node.kind in ("pm", "mp")]
+        if not signs:
+            expanded.append(item)
+        elif "mp" in signs:  # ∓ ties the signs together
+            expanded += (_with_signs(item, [plus] * len(signs)) for plus in (True, False))
+        elif len(signs) > MAX_SIGNS:
+            raise OverBudget(f"a value has more than {MAX_SIGNS} ± signs")
+        else:
+            choices = product((True, False), repeat=len(signs))
+            expanded += (_with_signs(item, list(choice)) for choice in choices)
+    return tuple(expanded)
+
+
+def related(sides: list[Node], operators: list[str]) -> Node:
+    """Sides joined by operators, as a named value, a chain of equal values, or a relation."""
+    first = sides[0]
+    if operators == ["in"] and is_name(first):
+        return Node("named", (first, REALS if sides[1] == symbol("R") else sides[1]), "in")
+    if not set(operators) <= {"=", "~"}:
+        return Node("rel", tuple(sides), tuple(operators))
+    if len(sides) == 2 and not is_name(first) and is_name(sides[1]) and not variables(first):
+        return Node("named", (sides[1], first))
+    if is_name(first) and not _is_recursive(first, sides[-1]):
+        if len(sides) == 2:
+            return Node("named", (first, sides[1]))
+        if all(side.kind == "sym" for side in sides[:-1]) and not variables(sides[-1]):
+            return Node("list", tuple(Node("named", (n, sides[-1])) for n in sides[:-1]), "equal")
+        return Node("named", (first, Node("chain", tuple(sides[1:]), tuple(operators[1:]))))
+    if len(sides) == 2 and (variables(first) or variables(sides[1])):
+        return Node("rel", tuple(sides), ("=",))
+    return Node("chain", tuple(sides), tuple(operators))
+
+
+def is_name(node: Node) -> bool:
+    """Whether `node` can stand left of = as a label: `x`, `f(x)`, `(a, b)` or `AB`."""
+    if node.kind == "sym":
+        return node.value not in CONSTANTS or node.value == "e"  # an eccentricity
+    if node.kind == "tuple":
+        return all(map(is_name, node.args))
+    if node.kind == "mul":
+        return all(part.kind == "sym" and part.value[0].isupper() for part in node.args) or (
+            node.args[0] == symbol("m") and str(node.args[1].value).startswith("angle")
+        )
+    return node.kind == "apply"
+
+
+def _is_recursive(name: Node, value: Node) -> bool:
+    return name.kind == "sym" and name.value in variables(value)
+
+
+def _with_signs(item: Node, pluses: list[bool]) -> Node:
+    def choose(node: Node) -> Node:
+        if node.kind not in ("pm", "mp"):
+            return node
+        return node.args[0] if pluses.pop() == (node.kind == "pm") else negated(node.args[0])
+
+    return rewritten(item, choose)

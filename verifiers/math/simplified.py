@@ -1,0 +1,87 @@
+"""Tells a result from a restatement of the question, for the option `simplified`."""
+
+from collections import Counter
+from math import gcd
+
+from verdictgym.verifiers.math.evaluate import EXACT, Evaluation, TooLarge, Undefined
+from verdictgym.verifiers.math.scalars import power_of_ten
+from verdictgym.verifiers.math.tree import EXPRESSIONS, Node, Rules, integer, variables
+
+# Multiplied by this, any fraction with a denominator up to 12 is whole: sin(π/6) is seen to be 1/2.
+_COMMON_DENOMINATOR = 27_720
+
+
+def is_simplified(answer: Node, reference: Node, rules: Rules) -> bool:
+    """Whether `answer` leaves no more arithmetic undone than `reference` does."""
+    undone = _undone(answer, rules)
+    return not undone or undone <= _undone(reference, rules)
+
+
+def _undone(node: Node, rules: Rules) -> int:
+    kind, args, _ = node
+    rules.spend(2)
+    if not args or _is_numeral(node):
+        return 0
+    if kind == "chain":  # working may be shown, if it ends in the result
+        exact = node.value.index("~") if "~" in node.value else -1
+        return _undone(args[exact], rules)
+    if kind == "named" or (kind == "rel" and node.value == ("=",) and not variables(args[1])):
+        return _undone(args[1], rules)
+    count = sum(_undone(child, rules) for child in args)
+    if kind in ("sum", "prod", "union", "meet", "minus"):
+        return count + (kind != "union")
+    if kind not in EXPRESSIONS or (kind == "neg" and args[0].kind != "neg"):
+        return count
+    if kind == "ratio":
+        return count + (all(n.kind == "int" for n in args) and gcd(*(n.value for n in args)) > 1)
+    if _is_rational(node, rules):
+        return count + max(len(args) - 1, 1)
+    if kind == "add":
+        like = Counter(_without_coefficient(term) for term in _terms(node))
+        return count + sum(like.values()) - len(like)
+    if kind == "mul":
+        return count + max(sum(map(_is_numeral, args)) - 1, 0)
+    return count
+
+
+def _is_numeral(node: Node) -> bool:
+    """A number as a result is written: `-7`, `2.5`, `3/4`, `1 1/2`, `25%` or `6.02 × 10^23`."""
+    kind, args, value = node
+    if kind in ("neg", "pct", "deg"):
+        return args[0].kind != kind and _is_numeral(args[0])
+    if kind == "div":
+        top, bottom = (n.args[0] if n.kind == "neg" else n for n in args)
+        reduced = top.kind == bottom.kind == "int" and gcd(top.value, bottom.value) == 1
+        return value == "repeating" or (reduced and bottom.value > 1 and bottom is args[1])
+    if kind == "mixed":
+        return _is_numeral(args[1])
+    if kind == "mul":
+        scientific = power_of_ten(node) is not None and args[0].kind == "dec"
+        return (scientific and 1 <= args[0].value < 10) or (value == "scaled" and _is_numeral(args[0]))
+    return kind in ("int", "dec")
+
+
+def _is_rational(node: Node, rules: Rules) -> bool:
+    if variables(node):
+        return False
+    evaluation = Evaluation(rules, {})
+    try:
+        value = evaluation.value(Node("mul", (node, integer(_COMMON_DENOMINATOR))))
+        return type(evaluation.snapped(value)) in EXACT
+    except Undefined:
+        return False
+    except TooLarge:
+        return True
+
+
+def _terms(node: Node) -> list[Node]:
+    if node.kind not in ("add", "neg"):
+        return [node]
+    return [term for child in node.args for term in _terms(child)]
+
+
+def _without_coefficient(term: Node) -> frozenset[Node]:
+    if term.kind == "div" and _is_numeral(term.args[1]):
+        term = term.args[0]
+    factors = term.args if term.kind == "mul" else (term,)
+    return frozenset(factor for factor in factors if not _is_numeral(factor))

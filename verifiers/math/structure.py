@@ -1,0 +1,238 @@
+"""Parses what is built from expressions: lists, tuples, sets, relations, matrices and units."""
+
+from verdictgym.verifiers.math.expression import ExpressionParser, formula
+from verdictgym.verifiers.math.phrases import label_of, phrase
+from verdictgym.verifiers.math.shapes import listed, related, with_signs_expanded
+from verdictgym.verifiers.math.tree import (
+    EMPTY_SET,
+    EXPRESSIONS,
+    INFINITY,
+    REALS,
+    Malformed,
+    Node,
+    Unsupported,
+    integer,
+    negated,
+    variables,
+)
+from verdictgym.verifiers.math.units import TEMPERATURES, UNIT_LETTERS, measures_only, read_unit
+from verdictgym.verifiers.math.vocabulary import words
+
+_SEPARATORS = words(", ; and or \\\\")
+_RELATIONS = words("= ~ < > <= >= != in")
+_CONDITIONS = words("if for when")
+_ENDS_ITEM = _SEPARATORS | words("eof ) ] } \\} end")
+_MATRIX_ENVIRONMENTS = words("pmatrix bmatrix Bmatrix matrix smallmatrix array")
+
+
+class Parser(ExpressionParser):
+    """Parses a whole answer."""
+
+    def answer(self) -> Node:
+        items, separator = self._items()
+        self.expect_end()
+        return listed(items, separator)
+
+    def expect_end(self) -> None:
+        if self.kind != "eof":
+            raise Malformed
+
+    def bracketed(self) -> Node:
+        token = self.advance()
+        opener = token.kind
+        if opener == "empty":
+            return EMPTY_SET
+        if opener == "field":
+            return self._field(token.text)
+        if opener == "begin":
+            return self._environment(token.text)
+        if opener == "\\{":
+            return self._set()
+        if opener not in ("(", "[", "]", "{", "langle"):
+            raise Malformed
+        items, separator = self._items()
+        if opener == "{" and self.kind in ("over", "choose") and len(items) == 1:
+            divides = self.advance().kind == "over"
+            operands = items[0], self.sum()
+            items = [formula("div", *operands) if divides else formula("call", *operands, value="binom")]
+        brackets = opener + self.advance().kind
+        if brackets == "{}":
+            return items[0] if len(items) == 1 else Node("set", with_signs_expanded(items))
+        if len(items) == 1 and brackets in ("()", "[]"):
+            return items[0]
+        if separator in ("or", "and") and brackets == "()":
+            return listed(items, separator)
+        if brackets in ("()", "[]", "langlerangle") or (len(items) == 2 and brackets in ("(]", "[)")):
+            return Node("tuple", tuple(items), "<>" if opener == "langle" else brackets)
+        raise Malformed
+
+    def _items(self) -> tuple[list[Node], str]:
+        items, separator = [self._item()], ","
+        while self.kind in _SEPARATORS or self.kind == ":":
+            while self.kind in _SEPARATORS or self.kind == ":":
+                kind = self.advance().kind
+                if kind in ("or", "and") and separator != "or":
+                    separator = kind
+            if self.kind in ("eof", "end"):
+                break
+            items.append(self._item())
+        return items, separator
+
+    def _item(self) -> Node:
+        self.accept("&")
+        label = None
+        if self.kind == "word" or (self.kind == "fn" and self.peek().kind in ("=", ":", "word")):
+            start = self.position
+            while self.kind in ("word", "fn") and self.peek().kind != "(":
+                self.advance()
+            if self.kind == "word":
+                self.advance()
+            run = self.tokens[start : self.position]
+            if self.kind in _ENDS_ITEM:
+                return phrase(run)
+            numbered = self.skip("num", before=":")
+            label = label_of(run, marked=self.accept(":") or self.accept("=") or self.accept("~"))
+            label = None if numbered else label
+        node = self._relation()
+        if label and node.kind != "named":
+            node = Node("named", (Node("text", (), label), node))
+        if self._condition_follows():
+            return Node("when", (node, self._condition()))
+        return node
+
+    def _condition_follows(self) -> bool:
+        after = self.peek() if self.kind == "," else self.token
+        if after.kind != "&" and (after.kind != "word" or after.text not in _CONDITIONS):
+            return False
+        self.accept(",")
+        self.accept("&")
+        if self.kind == "word" and self.token.text in _CONDITIONS:
+            self.advance()
+        return True
+
+    def _condition(self) -> Node:
+        start = self.position
+        while self.kind in ("word", "sym"):
+            self.advance()
+        if self.kind in _ENDS_ITEM:  # `n is odd` and `odd n`
+            said = (token.text for token in self.tokens[start : self.position])
+            return Node("text", (), " ".join(sorted(set(said) - {"is"})))
+        self.go_to(start)
+        return self._relation()
+
+    def _relation(self) -> Node:
+        sides, operators = [self._side(ratios=True)], []
+        while self.kind in _RELATIONS or (self.kind == "&" and self.peek().kind in _RELATIONS):
+            self.accept("&")
+            operators.append(self.advance().kind)
+            sides.append(self._side(ratios=operators[-1] in ("=", "~")))
+        return related(sides, operators) if operators else sides[0]
+
+    def _side(self, ratios: bool) -> Node:
+        node = self.sum()
+        if self.kind in ("eof", ",", ")", "}"):
+            return node
+        if ratios and self.kind == ":" and node.kind in EXPRESSIONS:
+            terms = [node]
+            while self.accept(":"):
+                terms.append(self.sum())
+            node = formula("ratio", *terms)
+        steps = 0
+        while self.kind in ("union", "meet", "minus", "-") or self._plain_union(node):
+            steps += 1
+            self.check_depth(steps)
+            kind = self.advance().kind
+            kind = {"-": "minus", "sym": "union"}.get(kind, kind)
+            node = Node(kind, (_as_set(node), _as_set(self.power())))
+        if self.kind == "+" and node.kind == "tuple":
+            raise Unsupported if node.value in ("matrix", "row", "column") else Malformed
+        if self.accept("pmod"):
+            return Node("when", (node, Node("text", (), "mod " + self.script())))
+        if self.kind in ("word", "fn") and self.token.text not in _CONDITIONS:
+            return self._measured(node)
+        return node
+
+    def _plain_union(self, node: Node) -> bool:
+        return self.token[:2] == ("sym", "U") and node.kind not in EXPRESSIONS
+
+    def _factor_follows(self) -> bool:
+        is_union = self.token.text == "U" and self.peek().kind in ("(", "[", "\\{")
+        return not is_union and super()._factor_follows()
+
+    def _measured(self, node: Node) -> Node:
+        parts = []
+        while self.kind in ("word", "fn", "/", "*") or self.token.text in UNIT_LETTERS:
+            if self.token.text in _CONDITIONS:
+                break
+            token, exponent = self.advance(), 1
+            if self.accept("^"):
+                written = ("-" if self.accept("-") else "") + self.script()
+                if len(written) > 2 or not written.removeprefix("-").isdecimal():
+                    raise Malformed
+                exponent = int(written)
+            if token.kind != "*":
+                parts.append((token.text, exponent))
+        unit, scale = read_unit(parts)
+        if unit.nouns and not unit.measures and variables(node):
+            raise Malformed
+        if scale != 1:
+            node = Node("mul", (formula("mul", node).args[0], integer(scale)), "scaled")
+        if node.kind == "deg" and measures_only(unit, TEMPERATURES):
+            node = node.args[0]
+        return Node("unit", (node,), unit) if unit.measures or unit.nouns else node
+
+    def _field(self, name: str) -> Node:
+        if self.kind in ("^", "_"):
+            self.advance()
+            name += self.script()
+        if name in ("R+", "R>0"):
+            return Node("tuple", (integer(0), INFINITY), "()")
+        if name in ("R-", "R<0"):
+            return Node("tuple", (negated(INFINITY), integer(0)), "()")
+        return Node("field", (), name)
+
+    def _set(self) -> Node:
+        if self.accept("\\}"):
+            return EMPTY_SET
+        if self.kind == "begin":  # a system, whose closing brace is not drawn
+            node = self._environment(self.advance().text, lines=True)
+            self.accept("\\}")
+            return node
+        if self.peek(2)[:2] in (("field", "R"), ("sym", "R")) and self.peek().kind == "in":
+            builder = self.peek(3).kind in ("|", ":") and self.kind == "sym"
+            if builder:
+                self.go_to(self.position + 4)
+        else:
+            builder = self.kind == "sym" and self.peek().kind in ("|", ":")
+            if builder:
+                self.go_to(self.position + 2)
+        items, separator = self._items()
+        self.expect("\\}")
+        return listed(items, separator) if builder else Node("set", with_signs_expanded(items))
+
+    def _environment(self, name: str, lines: bool = False) -> Node:
+        if name in ("vmatrix", "Vmatrix"):
+            raise Unsupported
+        if lines or name not in _MATRIX_ENVIRONMENTS:
+            items, separator = self._items()
+            self.expect("end")
+            return listed(items, separator)
+        rows: list[list[Node]] = [[]]
+        while not self.accept("end"):
+            rows[-1].append(self.sum())
+            if self.accept("\\\\"):
+                rows.append([])
+            elif self.kind != "end":
+                self.expect("&")
+        rows = [row for row in rows if row]
+        if len({len(row) for row in rows}) != 1:
+            raise Malformed
+        if len(rows) == 1:
+            return Node("tuple", tuple(rows[0]), "row")
+        if len(rows[0]) == 1:
+            return Node("tuple", tuple(row[0] for row in rows), "column")
+        return Node("tuple", tuple(Node("tuple", tuple(row), "row") for row in rows), "matrix")
+
+
+def _as_set(node: Node) -> Node:
+    return REALS if node == Node("sym", (), "R") else node

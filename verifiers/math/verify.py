@@ -1,0 +1,182 @@
+"""From a response and a reference to a verdict."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from verdictgym.core.options import check_range
+from verdictgym.core.reply import visible_text
+from verdictgym.core.verdict import Verdict
+from verdictgym.verifiers.math import marks, prose
+from verdictgym.verifiers.math.compare import equivalent
+from verdictgym.verifiers.math.evaluate import exclusive
+from verdictgym.verifiers.math.parse import parse
+from verdictgym.verifiers.math.reference import (
+    Reference,
+    UnusableReference,
+    read_reference,
+    reference_text,
+)
+from verdictgym.verifiers.math.simplified import is_simplified
+from verdictgym.verifiers.math.tokens import is_ambiguous
+from verdictgym.verifiers.math.tree import (
+    MAX_ANSWER_CHARS,
+    Node,
+    OverBudget,
+    Rules,
+    Unsupported,
+)
+
+# Several times the longest context of a model. A longer response is refused unread.
+MAX_RESPONSE_CHARS = 4 * 2**20
+# With three, 0.333 answers 1/3 and 0.33 does not.
+SIGNIFICANT_DIGITS = 3
+
+# Decides a pair whose notation the parser does not handle.
+Algebra = Callable[[str, Reference, Rules], bool]
+
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?\.?")
+_TWO_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,},? [A-Za-z]{2,}")
+_DIFFERS = "the answer differs from the reference"
+_STATEMENTS = ("named", "rel", "list", "given", "when")
+
+
+class _Judge:
+    """Judges the candidate answers of one response, on one budget."""
+
+    __slots__ = ("algebra", "reference", "rules")
+
+    def __init__(self, reference: Reference, rules: Rules, algebra: Algebra | None) -> None:
+        self.reference, self.rules, self.algebra = reference, rules, algebra
+
+    def verdict(self, answer: str) -> Verdict:
+        reason = self.objection(answer)
+        return Verdict("incorrect", 0.0, answer, reason) if reason else Verdict("correct", 1.0, answer)
+
+    def objection(self, answer: str) -> str:
+        """Why `answer` is wrong; empty if it is right."""
+        reference, rules = self.reference, self.rules
+        if answer == reference.text:
+            return ""
+        rules.spend(len(answer))
+        try:
+            node = parse(answer, letter_units=not reference.has_variables)
+        except Unsupported:
+            if rules.simplified and reference.readings:
+                return "the answer is not worked out"
+            return self._by_algebra(answer)
+        if not reference.readings:
+            return self._by_algebra(answer) if node.kind != "text" else _DIFFERS
+        wanted = reference.readings[0]
+        if node.kind == wanted.kind == "int":
+            return "" if node.value == wanted.value else _DIFFERS
+        pairs = [(node, reading) for reading in reference.readings]
+        if is_ambiguous(answer):
+            pairs.append((parse(answer, second_reading=True), wanted))
+        with exclusive():
+            for node, wanted in pairs:
+                if equivalent(node, wanted, rules):
+                    done = not rules.simplified or is_simplified(node, wanted, rules)
+                    return "" if done else "the answer is not worked out"
+        return _DIFFERS
+
+    def _by_algebra(self, answer: str) -> str:
+        if self.algebra is None:
+            raise Unsupported
+        return "" if self.algebra(answer, self.reference, self.rules) else _DIFFERS
+
+
+def judge(
+    response: str, reference: Any, strict: bool, thinking: bool, rules: Rules, algebra: Algebra | None
+) -> Verdict:
+    """The verdict. Raises `Unsupported` if it needs `algebra` and there is none."""
+    if rules.significant_digits != SIGNIFICANT_DIGITS:
+        check_range("significant_digits", rules.significant_digits, 1)
+    try:
+        wanted = read_reference(reference_text(reference))
+    except UnusableReference as problem:
+        return Verdict.error(str(problem))
+    if len(response) > MAX_RESPONSE_CHARS:
+        return Verdict.timeout(f"the response is longer than {MAX_RESPONSE_CHARS} characters")
+    text = visible_text(response, thinking)
+    try:
+        if found := marks.find_marks(text):
+            return _marked(text, found, _Judge(wanted, rules, algebra))
+        if strict:
+            return Verdict.no_answer("no answer is in a box or an answer tag")
+        return _unmarked(text, _Judge(wanted, rules, algebra))
+    except OverBudget as limit:
+        return Verdict.timeout(str(limit))
+    except RecursionError:
+        return Verdict.timeout("the answer is nested too deep")
+
+
+def _marked(text: str, found: list[marks.Mark], judge: _Judge) -> Verdict:
+    last = found[-1].content
+    if not last:
+        return Verdict.no_answer("the last box or answer tag is empty or not closed")
+    group = marks.offered_together(text, found) if len(found) > 1 else found
+    rivals = marks.rivals(text, group)
+    if len(found) == 1 and not rivals:
+        return judge.verdict(last)
+    candidates = list(dict.fromkeys([*(mark.content or "" for mark in group), *rivals]))
+    if not any(map(judge.objection, candidates)):
+        return Verdict.accept(last)
+    if _has_parts(judge.reference):
+        parts = marks.uncorrected(text, found)
+        for offered in (group, parts):
+            named = [marks.with_name(text, mark) for mark in offered] + rivals
+            for answers in (named, list(dict.fromkeys(named))):
+                if len(answers) > 1 and not judge.objection(joined := ", ".join(answers)):
+                    return Verdict.accept(joined)
+        return Verdict.reject(", ".join(candidates), _DIFFERS)
+    if len(candidates) > 1:
+        return Verdict.no_answer("several different answers are offered at once")
+    return judge.verdict(last)
+
+
+def _has_parts(reference: Reference) -> bool:
+    for node in reference.readings:
+        while node.kind in ("given", "named"):
+            node = node.args[-1]
+        if node.kind in ("list", "set", "tuple", "union"):
+            return True
+    return False
+
+
+def _unmarked(text: str, judge: _Judge) -> Verdict:
+    clause = prose.stated_answer(text)
+    if clause is not None and _PLAIN_NUMBER.fullmatch(clause):
+        return judge.verdict(clause.rstrip("."))
+    readings = judge.reference.readings
+    wanted = readings[0] if readings else Node("rel")
+    stated = clause is not None
+    if clause is None:
+        clause = text.strip()
+        if clause == judge.reference.text:
+            return Verdict.accept(clause)
+        if len(clause) > MAX_ANSWER_CHARS or "\n\n" in clause or _TWO_WORDS.search(clause):
+            clause = prose.last_sentence(text)
+    if not clause:
+        return Verdict.no_answer("no final answer is stated")
+    in_words = wanted.kind == "text" or (wanted.kind in ("set", "field") and not wanted.args)
+    if (stated or in_words or not _TWO_WORDS.search(clause)) and (
+        in_words or _is_formula(clause)
+    ):
+        return judge.verdict(clause.rstrip("."))
+    answer = prose.asserted(clause)
+    if answer is None:
+        return Verdict.no_answer("no final answer is stated")
+    if wanted.kind not in _STATEMENTS and not re.search(r",\s| or |[<>!]=", answer):
+        answer = answer.rpartition("=")[2].strip()  # the working need not parse
+    return judge.verdict(answer)
+
+
+def _is_formula(clause: str) -> bool:
+    """Whether all of `clause` is an answer, and not a sentence that may hold one."""
+    if clause.isalpha() or not re.search(r"(?<![\\A-Za-z])[A-Za-z]{2}|\n", clause):
+        return True
+    try:
+        return parse(clause, letter_units=True).kind not in ("text", "when")
+    except Unsupported:
+        return False

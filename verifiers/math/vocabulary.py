@@ -1,0 +1,163 @@
+"""The commands, characters and words that answers are written in."""
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def spellings(table: dict[str, str]) -> dict[str, str]:
+    """From each of the space-separated spellings in a value to its key."""
+    return {spelling: meaning for meaning, text in table.items() for spelling in text.split()}
+
+
+_CIRCULAR = words("sin cos tan cot sec csc")
+TRIGONOMETRIC = _CIRCULAR | {name + "h" for name in _CIRCULAR}
+FUNCTIONS = (
+    {name: name for name in TRIGONOMETRIC | words("ln log lg exp gcd lcm max min floor abs")}
+    | {prefix + name: "a" + name for name in TRIGONOMETRIC for prefix in ("a", "ar", "arc")}
+    | spellings(
+        {
+            "tan": "tg",
+            "cot": "ctg",
+            "csc": "cosec",
+            "atan": "arctg",
+            "acot": "arcctg",
+            "ceil": "ceil ceiling",
+            "binom": "comb binomial",
+            "fact": "factorial",
+            "sign": "sgn",
+            "re": "Re",
+            "im": "Im",
+        }
+    )
+)
+
+GREEK = spellings(
+    {
+        "alpha": "α",
+        "beta": "β",
+        "gamma": "γ",
+        "delta": "δ",
+        "epsilon": "ε varepsilon",
+        "theta": "θ vartheta",
+        "lambda": "λ",
+        "mu": "μ",
+        "pi": "π",
+        "rho": "ρ varrho",
+        "sigma": "σ",
+        "tau": "τ",
+        "phi": "φ varphi",
+        "omega": "ω",
+        "Delta": "Δ",
+        "Omega": "Ω",
+        "l": "ell",
+    }
+)
+
+# The token that each operator, character or command stands for.
+SIGNS = spellings(
+    {
+        "+": "+",
+        "-": "- − – — ‐ ‑",
+        "*": r"* × · ⋅ ∙ • ∗ \cdot \times \ast \bullet \cdotp",
+        "/": r"/ ÷ ⁄ ∕ \div",
+        "^": "^ **",
+        "pm": r"± +- +/- \pm",
+        "mp": r"∓ \mp",
+        "=": r"= == ≡ \equiv",
+        "~": r"≈ ≃ \approx \simeq \doteq \sim",
+        "<": r"< \lt",
+        ">": r"> \gt",
+        "<=": r"<= ≤ ⩽ ≦ \le \leq \leqslant \leqq",
+        ">=": r">= ≥ ⩾ ≧ \ge \geq \geqslant \geqq",
+        "!=": r"≠ \ne \neq",
+        "in": r"∈ \in",
+        "union": r"∪ ⋃ \cup \bigcup",
+        "meet": r"∩ \cap",
+        "minus": r"∖ \setminus \backslash \smallsetminus",
+        "inf": r"∞ \infty",
+        "empty": r"∅ Ø \emptyset \varnothing",
+        "pct": r"% \%",
+        "deg": r"° \degree \circ \textdegree",
+        "frac": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac",
+        "binom": r"\binom \dbinom \tbinom",
+        "over": r"\over",
+        "choose": r"\choose",
+        "sqrt": r"√ \sqrt \surd",
+        "mod": r"\bmod \mod",
+        "pmod": r"\pmod",
+        "sum": r"∑ \sum",
+        "prod": r"∏ \prod",
+        "|": r"| ∣ \| \vert \lvert \rvert \mid \Vert",
+        "\\{": r"\{ \lbrace",
+        "\\}": r"\} \rbrace",
+        "[": r"[ \lbrack",
+        "]": r"] \rbrack",
+        "langle": r"⟨ 〈 \langle",
+        "rangle": r"⟩ 〉 \rangle",
+        "lfloor": r"⌊ \lfloor",
+        "rfloor": r"⌋ \rfloor",
+        "lceil": r"⌈ \lceil",
+        "rceil": r"⌉ \rceil",
+        "'": r"' ′ ’ \prime",
+        ",": ", 、",
+        ".": ". 。",
+        ":": r": ∶ \colon",
+        "or": r"∨ \lor \vee",
+        "and": r"∧ \land \wedge",
+        "dots": r"... \dots \ldots \cdots \dotsc \dotsb \vdots ⋯",
+        "angle": r"∠ \angle \measuredangle",
+        "accent": r"\bar \overline \hat \tilde \dot \ddot \widehat △ \triangle",
+        "forall": r"∀ \forall",
+        "calculus": r"∫ ∂ \int \iint \oint \lim \partial \det",
+    }
+) | {sign: sign for sign in ("(", ")", "{", "}", "_", "!", ";", "&", "\\\\")}
+
+# Commands whose argument is read as words, and those that only change its look.
+TEXT_WRAPPERS = words(
+    r"\text \textrm \textbf \textit \textsf \texttt \textnormal \textup \mbox \hbox \mathrm \rm"
+    r" \operatorname \emph \unit \si"
+)
+LOOKS = words(
+    r"\mathbf \mathit \mathsf \mathtt \mathcal \boldsymbol \bm \pmb \boxed \fbox \framebox"
+    r" \underline \vec \overrightarrow \ensuremath \num"
+)
+IGNORED = words(
+    r"$ ` \( \) \[ \] \left \right \middle \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl"
+    r" \biggr \Biggl \Biggr \displaystyle \textstyle \scriptstyle \limits \nolimits \bf \it \!"
+    r" \hline \large \Large \small \nonumber \therefore"
+)
+SPACES = words(r"~ \, \; \: \> \quad \qquad \enspace \thinspace \space") | {"\\ ", "\\\n"}
+
+# Words that stand for a token, with or without a text wrapper.
+SPELLED = spellings(
+    {
+        "or": "or 或 或者",
+        "and": "and 和 且 与",
+        "inf": "inf infty infinity oo",
+        "sqrt": "sqrt",
+        "mod": "mod modulo",
+        "deg": "deg degree degrees 度",
+        "pct": "percent",
+    }
+)
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+_TEENS = "fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: value for value, word in enumerate(f"{_SMALL} {_TEENS}".split(" "))} | {
+    word: 20 + 10 * place for place, word in enumerate(_TENS.split(" "))
+}
+# Words that would otherwise pass for a product of variables.
+SHORT_WORDS = words("if is of no to by be it not any for all dry fly why try sky boy box dne")
+# Beside a number, these deny it, blur it or change its value.
+ALTERING = frozenset(NUMBER_WORDS) | words(
+    "not no never nor neither cannot isn aren wrong incorrect false impossible except but unless"
+    " more less fewer greater larger smaller bigger higher lower than least most above below under"
+    " over between beyond almost nearly plus minus negative twice double triple half halves third"
+    " thirds quarter fourth fourths fifth fifths sixths sevenths eighths ninths tenths hundredths"
+    " thousandths root power squared cubed divided multiplied maybe perhaps possibly either"
+    " otherwise else multiple multiples onwards 不 不是 以上 以下"
+)
+SYMBOL_COMMANDS = frozenset(name.lower() for name in GREEK.values()) | words(
+    "zeta eta iota kappa nu xi upsilon chi psi hbar"
+)
