@@ -1,0 +1,128 @@
+import re
+from random import Random
+from typing import Any
+
+from verdictgym.core.env import Env
+from verdictgym.core.errors import InvalidMove
+from verdictgym.core.options import check_range
+from verdictgym.core.outcome import Outcome
+from verdictgym.tasks.sat import random_cnf
+from verdictgym.tasks.sat.propagation import Propagation, propagate
+from verdictgym.tasks.sat.wording import formula_key, list_clauses
+
+_DECISION = re.compile(r"(?:set |assign )?x_?([0-9]{1,6}) ?(?:=|to| ) ?(1|0|true|false)")
+# Propagation rescans the clauses, and the oracle replays it, so larger formulas get slow.
+_MAX_VARIABLES = 100
+# Enough to undo two wrong decisions.
+_SPARE_TURNS = 4
+
+
+class Interactive(Env):
+    """Satisfy a formula one decision at a time, with unit propagation and backtracking.
+
+    Options:
+        width: the literals in a clause.
+        variables: how many. `difficulty` takes it from 16 to 44.
+        clauses: how many. By default, the number at the phase transition for this width.
+
+    Rewards:
+        1 once every clause is true. The turns are those of a solver that never errs, and four more.
+    """
+
+    def __init__(
+        self,
+        *,
+        width: int = 3,
+        variables: int | None = None,
+        clauses: int | None = None,
+        **common: Any,
+    ) -> None:
+        super().__init__(**common)
+        check_range("variables", variables, 2, _MAX_VARIABLES)
+        self.shape = random_cnf.Shape.checked(width, self.size(variables, 16, 44), clauses)
+
+    def start(self, rng: Random) -> str:
+        self.formula, self.solution = random_cnf.planted(rng, self.shape)
+        self.decisions: list[int] = []
+        self.state = state = propagate(self.formula, [])
+        needed: list[int] = []
+        while state.open_clauses:
+            needed.append(self._decide(state))
+            state = propagate(self.formula, needed)
+        self.default_turns = len(needed) + _SPARE_TURNS
+        return (
+            f"Make every clause true by setting the variables x1 to x{self.shape.variables}.\n"
+            f"{list_clauses(self.formula)}\n"
+            "A move sets one variable, as in x3=1 for true or x3=0 for false. I then set every "
+            "variable that a clause forces, and tell you if a clause has become false. The move "
+            "'backtrack' undoes your latest decision and all that it forced."
+        )
+
+    def play(self, move: str) -> Outcome:
+        move = " ".join(move.lower().split())
+        if move == "backtrack":
+            if not self.decisions:
+                raise InvalidMove("There is no decision to undo.")
+            lines = [f"Undid {_written(self.decisions.pop())}."]
+            self.state = propagate(self.formula, self.decisions)
+        else:
+            self.decisions.append(self._read_decision(move))
+            known = len(self.state.trail)
+            self.state = propagate(self.formula, self.decisions)
+            lines = [
+                f"Clause {reason + 1} forces {_written(literal)}."
+                for literal, reason in self.state.trail[known:]
+                if reason is not None
+            ]
+        if self.state.conflict is not None:
+            lines.append(f"Clause {self.state.conflict + 1} is false. You must backtrack.")
+        elif not self.state.open_clauses:
+            return Outcome.won("Every clause is true.")
+        else:
+            literals = sorted((literal for literal, _ in self.state.trail), key=abs)
+            lines.append(f"Set: {' '.join(map(_written, literals)) or 'nothing'}.")
+            numbers = " ".join(str(index + 1) for index in self.state.open_clauses)
+            lines.append(f"Clauses not yet true: {numbers}.")
+        return Outcome.going("\n".join(lines))
+
+    def oracle_move(self) -> str:
+        if self.state.conflict is not None:
+            return "backtrack"
+        if all((literal > 0) == (abs(literal) in self.solution) for literal in self.decisions):
+            return _written(self._decide(self.state))
+        other = self.formula.solve(self.decisions)
+        return "backtrack" if other is None else _written(self._decide(self.state, other))
+
+    def random_move(self, rng: Random) -> str:
+        if self.state.conflict is not None:
+            return "backtrack"
+        taken = {abs(literal) for literal, _ in self.state.trail}
+        free = [v for v in range(1, self.shape.variables + 1) if v not in taken]
+        return _written(rng.choice(free) * rng.choice((1, -1)))
+
+    def problem_key(self) -> object:
+        return formula_key(self.formula)
+
+    def _decide(self, state: Propagation, solution: frozenset[int] | None = None) -> int:
+        """The busiest free variable, set as `solution` has it."""
+        variable = state.busiest_variable(self.formula)
+        return (
+            variable if variable in (self.solution if solution is None else solution) else -variable
+        )
+
+    def _read_decision(self, move: str) -> int:
+        match = _DECISION.fullmatch(move)
+        if not match:
+            raise InvalidMove("Write a move like x3=1, x3=0 or backtrack.")
+        if self.state.conflict is not None:
+            raise InvalidMove("A clause is false. You must backtrack.")
+        variable = int(match[1])
+        if not 1 <= variable <= self.shape.variables:
+            raise InvalidMove(f"The variables are x1 to x{self.shape.variables}.")
+        if any(abs(literal) == variable for literal, _ in self.state.trail):
+            raise InvalidMove(f"x{variable} is set already.")
+        return variable if match[2] in ("1", "true") else -variable
+
+
+def _written(literal: int) -> str:
+    return f"x{abs(literal)}={int(literal > 0)}"
