@@ -221,7 +221,7 @@ def _planned(
     for response in texts:
         if not isinstance(response, str) and response is not None:
             raise _not_text(response)
-    if isinstance(verifier, str) or callable(verifier):
+    if isinstance(verifier, str) or not isinstance(verifier, Iterable):
         entry = find_verifier(verifier)
         entry.validate(options)
         return repeat((entry, options)), texts, wanted

@@ -86,16 +86,17 @@ def register_verifier(name: str, verifier: Definition) -> None:
     _definitions[name] = verifier
 
 
+def user_verifiers() -> dict[str, Definition]:
+    """What another machine must register to run the same checks."""
+    return {name: found for name, found in _definitions.items() if name not in BUILT_IN}
+
+
 def find_verifier(name: str) -> Entry:
-    try:
+    if not isinstance(name, str):
+        raise UsageError(f"Pass a verifier's name, not {name!r:.60}. register_verifier gives one.")
+    if name in _entries:
         return _entries[name]
-    except KeyError:
-        pass
-    except TypeError:
-        raise UsageError(f"A verifier is given by its name, not as {name!r:.60}.") from None
     if name not in _definitions:
-        if callable(name):
-            raise UsageError("Give the function a name with register_verifier, and pass the name.")
         _load_plugins()
         if name not in _definitions:
             raise unknown("verifier", name, _definitions)

@@ -10,7 +10,8 @@ from verdictgym.tasks.records.record import Record, normalised
 
 _DECODER = json.JSONDecoder(strict=False)
 _CHUNK = 1 << 16
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+# Commas, comments, Markdown fences, and what joining files leaves behind.
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff\x1a]+|(?:#|//|```)[^\n]*)*+")
 # A string that is not closed on its line ends there, so that it cannot swallow later rows.
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{},]')
 _WRAPPERS = ("data", "rows", "records", "items", "examples", "tasks", "problems", "cases")
@@ -29,18 +30,22 @@ def json_values(source: str, head: str, rest: TextIO) -> Iterator[Record]:
     """The objects of an array, or objects that follow one another, read a piece at a time."""
     text, position, line, in_array, ended = head, 0, 1, False, False
     while True:
-        start = _skip(text, position)
+        start = skip_filler(text, position)
+        if start == len(text) and (more := rest.read(_CHUNK)):  # it may end inside a comment
+            text, position = text[position:] + more, 0
+            continue
         line += text.count("\n", position, start)
         position = start
         if text.startswith("]" if in_array else "[", start):
             in_array, position = not in_array, start + 1
             continue
-        problem = None
+        problem, cut_short = None, False
         try:
             value, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             problem, end = _problem(error), _end_of_broken(text, start)
-        if end >= len(text) and not ended:
+            cut_short = 0 <= text.rfind("\n") < getattr(error, "pos", 0)
+        if (cut_short or end >= len(text)) and not ended:
             more = rest.read(max(_CHUNK, len(text) - start))
             text, position, ended = text[start:] + more, 0, not more
             continue
@@ -90,15 +95,13 @@ def _rows_within(fields: dict[str, Any], columns: frozenset[str]) -> list[Any] |
 
 def _untidy_line(source: str, number: int, line: str, error: Exception) -> Iterator[Record]:
     """A blank line, a comment, a trailing comma, or files joined with no line break between."""
-    position = _skip(line, 0)
-    if line.startswith(("#", "//", "\x1a"), position):
-        return
+    position = skip_filler(line, 0)
     values = []
     try:
         while position < len(line):
             value, end = _DECODER.raw_decode(line, position)
             values.append(value)
-            position = _skip(line, end)
+            position = skip_filler(line, end)
     except (ValueError, RecursionError):
         yield Record(source, number, {}, _problem(error))
     else:
@@ -122,7 +125,8 @@ def _problem(error: Exception) -> str:
     return "A number here has too many digits. Put it in quotes."
 
 
-def _skip(text: str, position: int) -> int:
+def skip_filler(text: str, position: int) -> int:
+    """The index of the next character that is not filler between values."""
     between = _BETWEEN_VALUES.match(text, position)
     assert between
     return between.end()

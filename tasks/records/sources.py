@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from verdictgym.core.errors import UsageError, describe, unknown
 from verdictgym.core.loading import require_extra
-from verdictgym.tasks.records.json_rows import json_lines, json_values, unwrapped
+from verdictgym.tasks.records.json_rows import json_lines, json_values, skip_filler, unwrapped
 from verdictgym.tasks.records.record import Record, column_name, normalised
 from verdictgym.tasks.records.table_rows import table_rows
 from verdictgym.tasks.records.text import decode, open_bytes
@@ -21,10 +21,10 @@ HUB = "hf://"
 _DATA_FILE = re.compile(r"\.(jsonl|ndjson|json|csv|tsv|parquet)(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
 _SAMPLE_CHARACTERS = 1 << 16
 _PARQUET_BATCH = 1024
-_STARTS_ARRAY = re.compile(r"\s*\[\s*[{\]]")
-_STARTS_OBJECT = re.compile(r'\s*\{\s*["}]')
+_STARTS_ARRAY = re.compile(r"\[\s*[{\]]")
+_STARTS_OBJECT = re.compile(r'\{\s*["}]')
 # An object whose first line is not the whole of it: the next line is not another object.
-_SPREAD_OBJECT = re.compile(r"\s*\{(?:[^\n]*[^\s}])?[^\S\n]*\n\s*+[^{]")
+_SPREAD_OBJECT = re.compile(r"\{(?:[^\n]*[^\s}])?[^\S\n]*\n\s*+[^{]")
 
 
 def read_records(source: Source, columns: Iterable[str] = ()) -> Iterator[Record]:
@@ -61,12 +61,14 @@ def _text_rows(name: str, text: TextIO, known: frozenset[str]) -> Iterator[Recor
         return iter(())
     suffix = _DATA_FILE.search(name)
     named_json = bool(suffix and "json" in suffix[1].lower())
-    if _STARTS_ARRAY.match(head) or (named_json and head.lstrip().startswith("[")):
+    start = skip_filler(head, 0)
+    is_object = _STARTS_OBJECT.match(head, start)
+    if _STARTS_ARRAY.match(head, start):
         return json_values(name, head, text)
-    if _SPREAD_OBJECT.match(head) and _STARTS_OBJECT.match(head):
+    if is_object and _SPREAD_OBJECT.match(head, start):
         return unwrapped(json_values(name, head, text), known)
     lines = chain(io.StringIO(head + text.readline()), text)
-    if named_json or _STARTS_OBJECT.match(head):
+    if named_json or is_object:
         return unwrapped(json_lines(name, lines), known)
     return table_rows(name, lines, known)
 

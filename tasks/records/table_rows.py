@@ -1,6 +1,8 @@
 """Rows from CSV and TSV: the delimiter and the header are found, not assumed."""
 
 import csv
+import logging
+import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -8,6 +10,8 @@ from typing import Self
 
 from verdictgym.tasks.records.record import Record, column_name
 
+_log = logging.getLogger("verdictgym")
+_DECIMAL_COMMA = re.compile(r"-?\d[\d.]*,\d+")
 _DELIMITERS = ",\t;|"
 # A title and notes above the header take fewer lines than this.
 _HEADER_SEARCH_LINES = 50
@@ -48,6 +52,8 @@ def table_rows(source: str, lines: Iterator[str], columns: frozenset[str]) -> It
     feed = _Lines(chain(head[header_at + 1 :], lines))
     reader = csv.reader(feed, delimiter=delimiter, strict=True, skipinitialspace=padded)
     following = header_at + 2
+    # Where a spreadsheet separates with semicolons, it also writes 2.5 as 2,5.
+    watch_commas = delimiter == ";"
     while True:
         number = following
         feed.taken.clear()
@@ -69,9 +75,20 @@ def table_rows(source: str, lines: Iterator[str], columns: frozenset[str]) -> It
         if len(cells) > width and any(cell.strip() for cell in cells[width:]):
             problem = f"There are {len(cells)} cells under {width} headings."
             yield Record(source, number, {}, f"{problem} Quote each cell that holds {delimiter!r}.")
-        elif any(map(str.strip, cells)) and not _is_header(cells, names):
+        elif any(map(str.strip, cells)) and cells != ["```"] and not _is_header(cells, names):
             fields = {name: cell for name, cell in zip(names, cells, strict=False) if name}
-            yield Record(source, number, fields)
+            record = Record(source, number, fields)
+            watch_commas = watch_commas and not _warn_of_decimal_comma(record, columns)
+            yield record
+
+
+def _warn_of_decimal_comma(record: Record, columns: frozenset[str]) -> bool:
+    for name, cell in record.fields.items():
+        if name in columns and _DECIMAL_COMMA.fullmatch(cell):
+            advice = "If it is one decimal number, write such numbers with a point."
+            _log.warning("%s: %r is read as it is written. %s", record.where, cell, advice)
+            return True
+    return False
 
 
 def _is_header(cells: list[str], names: list[str]) -> bool:

@@ -44,8 +44,8 @@ def accuracy_tables(report: Report) -> Iterator[RenderableType]:
         headers = ["Cases", "Accuracy %", "False accepts", "False rejects", "Errors", "p50/p99 ms"]
         columns = [Column(header, justify="right", no_wrap=True) for header in headers]
         table = Table(Column(title, overflow="fold"), *columns, box=None, pad_edge=False)
-        for group, system, figures in _rows(report, key):
-            name = group if system == report["name"] else f"  {system}"
+        for group, judge, figures in _rows(report, key):
+            name = group if judge == report["name"] else f"  {judge}"
             table.add_row(*map(Text, [_printable(name), *_cells(figures)]))
         yield table
         yield ""
