@@ -8,11 +8,13 @@ from verdictgym.core.loading import load_entry_point
 from verdictgym.core.outcome import Outcome
 from verdictgym.core.question import QuestionEnv
 from verdictgym.core.registry import list_envs, load_registry, make, register
+from verdictgym.core.reply import parse_int, parse_reply
 from verdictgym.core.task import Task, TaskRow
 from verdictgym.core.tool import Tool, ToolCall, ToolSpec
 from verdictgym.core.verdict import Check, Verdict
 
 if TYPE_CHECKING:
+    from verdictgym.rollout.vector import make_vec
     from verdictgym.server.client import connect
     from verdictgym.verifiers.backend import (
         verify,
@@ -41,6 +43,9 @@ __all__ = [
     "list_envs",
     "load_registry",
     "make",
+    "make_vec",
+    "parse_int",
+    "parse_reply",
     "register",
     "register_verifier",
     "verify",
@@ -52,6 +57,7 @@ __all__ = [
 # Loaded on first use, which keeps `import verdictgym` about as quick as `import gymnasium`.
 _LAZY = {
     "connect": "server.client",
+    "make_vec": "rollout.vector",
     "register_verifier": "verifiers.registry",
     "verify": "verifiers.backend",
     "verify_batch": "verifiers.backend",

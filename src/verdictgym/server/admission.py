@@ -1,4 +1,4 @@
-"""What a client may ask for. Whatever the operator registered is trusted; a client's words are not."""
+"""What a client may ask for. What the operator registered is trusted; a client's words are not."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -70,7 +70,8 @@ class Subject:
 
     def play(self, player: Player) -> list[Episode]:
         with self.make() as env:
-            return [play(env, row, player) for row in self.rows(env)]
+            episodes = [play(env, row, player) for row in self.rows(env)]
+        return episodes
 
 
 def play(env: Env, row: TaskRow, player: Player) -> Episode:
