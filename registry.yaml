@@ -80,7 +80,7 @@
   tags: [two-player]
 - id: games/KuhnPoker-v0
   entry_point: verdictgym.envs.games.kuhn_poker:KuhnPoker
-  tags: [two-player]
+  tags: [two-player, chance, no-split]
 - id: games/Negotiation-v0
   entry_point: verdictgym.envs.games.negotiation:Negotiation
   tags: [two-player]

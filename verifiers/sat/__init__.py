@@ -4,13 +4,12 @@ from importlib import import_module
 from typing import Any
 
 from verdictgym.core.errors import UsageError
-from verdictgym.core.reply import visible_text
+from verdictgym.core.reply import marked_answer, visible_text
 from verdictgym.core.verdict import Verdict
+from verdictgym.verifiers.answers import MAX_ANSWER_CHARACTERS, find_answer
 from verdictgym.verifiers.sat.answer import (
-    MAX_SIDE_BY_SIDE,
     Claim,
     Pairs,
-    marked_answers,
     prose_answers,
     read_claim,
 )
@@ -51,24 +50,25 @@ def _judge(response: str, reference: Any, strict: bool, thinking: bool, quickly:
         return Verdict.error(str(error))
     text = visible_text(response, thinking)
     longest = _SPARE_CHARACTERS + _CHARACTERS_A_VARIABLE * formula.variables
-    answers = marked_answers(text)
-    if not answers:
+    answer = marked_answer(text)
+    if answer is None:
         if not strict and "<answer>" not in text and "\\boxed{" not in text:
-            for answer in prose_answers(text):
-                if len(answer) <= longest and (claim := read_claim(answer, formula.variables)):
+            for part in prose_answers(text):
+                if len(part) <= longest and (claim := read_claim(part, formula.variables)):
                     return _judge_claim(claim, formula, quickly)
-        return Verdict.no_answer("No final answer was found.")
-    if any(len(answer) > longest for answer in answers):
-        return Verdict.no_answer(_NOT_AN_ANSWER)
-    verdicts = [
-        _judge_claim(read_claim(answer, formula.variables), formula, quickly)
-        for answer in dict.fromkeys(answers)
-    ]
-    # Offering several answers gains nothing when every one of them is right.
-    agreed = all(verdict.correct for verdict in verdicts) or len(set(verdicts)) == 1
-    if agreed and len(answers) <= MAX_SIDE_BY_SIDE:
-        return verdicts[0]
-    return Verdict.no_answer("Several answers were offered. Give one.")
+        return Verdict.no_answer("The response gives no final answer.")
+    if len(answer) > longest:
+        return Verdict.timeout(f"The answer is over {longest} characters long.")
+    if len(answer) <= MAX_ANSWER_CHARACTERS and text.count("<answer>") + text.count("\\boxed{") > 1:
+        single = find_answer(text, True, lambda listed: _meaning(listed, formula))
+        if isinstance(single, Verdict):
+            return single
+    return _judge_claim(read_claim(answer, formula.variables), formula, quickly)
+
+
+def _meaning(answer: str, formula: Formula) -> object:
+    claim = read_claim(answer, formula.variables)
+    return frozenset(claim) if isinstance(claim, list) else claim
 
 
 def _judge_claim(claim: Claim | None, formula: Formula, quickly: bool) -> Verdict:

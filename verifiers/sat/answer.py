@@ -1,11 +1,8 @@
-"""Finds the answer in a response, and reads it as an assignment or as UNSAT."""
+"""Reads an answer as an assignment or as UNSAT."""
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Literal
-
-from verdictgym.core.reply import closing_brace, marked_answer
 
 #: Each variable's value as the answer gives it, in order, repeats included.
 Pairs = list[tuple[int, bool]]
@@ -37,21 +34,8 @@ _NAME = r"[xv][1-9][0-9]{0,11}|[a-z]"
 _NAMED_LITERAL = re.compile(rf" ?(?:([-~!]) ?|\+)?({_NAME})(?![0-9])")
 _VARIABLE = re.compile(rf"{_NAME}|[1-9][0-9]{{0,11}}")
 _BITS = re.compile(r"[01]+|[tf]+")
-# What may stand between two marked answers that are offered side by side.
-_BESIDE = re.compile(
-    r"(?:[\s$,;/.*()]|\\[()\[\],; ]|\\q?quad|\\text\{|\}"
-    r"|or|and|maybe|perhaps|else|alternatively)*+",
-    re.IGNORECASE,
-)
-# A response that lists more than this side by side gives no single answer, whatever they are.
-MAX_SIDE_BY_SIDE = 8
 _CUE = re.compile(r"\b(?:answer|assignment|solution|model)\b\**(?: is\b:?|:)\**", re.IGNORECASE)
 _CONCLUDING = re.compile(r"^(?:so|thus|hence|therefore)\b,?", re.IGNORECASE)
-
-
-def marked_answers(text: str) -> list[str]:
-    """The last marked answer, then those that stand right beside it as alternatives."""
-    return list(islice(_marked_from_end(text), MAX_SIDE_BY_SIDE + 1))
 
 
 def prose_answers(text: str) -> Iterator[str]:
@@ -96,26 +80,6 @@ def read_claim(answer: str, variables: int) -> Claim | None:
     if all(map(_SIGNED.fullmatch, literals)):
         return [(abs(int(literal)), literal[0] != "-") for literal in literals]
     return _named_literals(text)
-
-
-def _marked_from_end(text: str) -> Iterator[str]:
-    while (answer := marked_answer(text)) is not None:
-        yield answer
-        start = _last_opening(text)[0]
-        text = text[:start]
-        start, end = _last_opening(text)
-        if start < 0 or end < 0 or not _BESIDE.fullmatch(text, end):
-            return
-
-
-def _last_opening(text: str) -> tuple[int, int]:
-    """Where the last marked answer starts and ends; -1 where it does not."""
-    tag, box = text.rfind("<answer>"), text.rfind("\\boxed{")
-    tag_end = text.find("</answer>", tag) if tag >= 0 else -1
-    if box > max(tag, tag_end):
-        end = closing_brace(text, box + len("\\boxed{"))
-        return box, end + 1 if end >= 0 else -1
-    return tag, tag_end + len("</answer>") if tag_end >= 0 else -1
 
 
 def _in_order(values: str | list[str]) -> Pairs:

@@ -1,0 +1,88 @@
+import re
+from collections.abc import Sequence
+from itertools import permutations
+from random import Random
+from typing import Any
+
+from verdictgym.core.errors import InvalidMove
+from verdictgym.core.options import check_range
+from verdictgym.envs.games.move_puzzle import MovePuzzle
+from verdictgym.tasks.games.hanoi import PEGS, shortest
+
+_FILLER = re.compile(r"MOVE|FROM|TO|[\s,;.>→()\[\]-]")
+# Ten disks can need 1,023 moves.
+_MAX_DISKS = 10
+_SPARE_MOVES = 2
+
+
+class Hanoi(MovePuzzle):
+    """Move disks between three pegs, from one random position to another.
+
+    Options:
+        disks: how many. `difficulty` takes it from 3 to 7.
+
+    Rewards:
+        1 for reaching the goal within half as many moves again as the fewest, and two more. Dense:
+        `progress`, the fall in the moves still needed, as a share of the most there can be.
+    """
+
+    def __init__(self, *, disks: int | None = None, **common: Any) -> None:
+        super().__init__(**common)
+        check_range("disks", disks, 2, _MAX_DISKS)
+        self.disks = self.size(disks, 3, 7)
+
+    def start(self, rng: Random) -> str:
+        needed = 0
+        while needed < self.disks:
+            self.first, self.goal = ("".join(rng.choices(PEGS, k=self.disks)) for _ in range(2))
+            needed = len(shortest(self.first, self.goal))
+        self.position = self.first
+        limit = self.allow(needed * 3 // 2 + _SPARE_MOVES)
+        return (
+            "We play the Tower of Hanoi. A move takes the top disk of one peg to another, and "
+            "never onto a smaller disk. Disks are numbered by size and listed bottom first.\n"
+            f"Goal: {_listed(self.goal)}\n{self.view()}\n"
+            f"Write a move as two pegs: AC takes a disk from A to C. {limit}"
+        )
+
+    def read_moves(self, text: str) -> Sequence[str]:
+        pegs = _FILLER.sub("", text.upper())
+        if len(pegs) % 2 or pegs.strip(PEGS):
+            raise InvalidMove("Write each move as two pegs, such as AC.")
+        return [pegs[start : start + 2] for start in range(0, len(pegs), 2)]
+
+    def legal_moves(self) -> Sequence[str]:
+        return [a + b for a, b in permutations(PEGS, 2) if self._top(a) < self._top(b)]
+
+    def advance(self, move: str) -> None:
+        source, target = move
+        disk = self._top(source)
+        if disk == self.disks:
+            raise InvalidMove(f"Peg {source} is empty.")
+        if disk >= self._top(target):
+            raise InvalidMove(f"Disk {disk + 1} cannot go from {source} to {target}.")
+        self.position = self.position[:disk] + target + self.position[disk + 1 :]
+
+    def ending(self) -> tuple[bool, str] | None:
+        return (True, "Solved.") if self.position == self.goal else None
+
+    def nearness(self) -> float:
+        return 1 - len(self.plan()) / ((1 << self.disks) - 1)
+
+    def view(self) -> str:
+        return f"Now: {_listed(self.position)}"
+
+    def plan(self) -> Sequence[str]:
+        return shortest(self.position, self.goal)
+
+    def problem_key(self) -> object:
+        return self.first, self.goal
+
+    def _top(self, peg: str) -> int:
+        """The smallest disk on a peg, from 0; an empty peg counts as larger than any disk."""
+        return (self.position + peg).index(peg)
+
+
+def _listed(position: str) -> str:
+    stacks = ([d for d in range(len(position), 0, -1) if position[d - 1] == peg] for peg in PEGS)
+    return ", ".join(f"{peg} {stack}" for peg, stack in zip(PEGS, stacks, strict=True))

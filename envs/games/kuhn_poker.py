@@ -1,0 +1,100 @@
+from random import Random
+from typing import Any
+
+from verdictgym.core.errors import InvalidMove
+from verdictgym.core.options import check_range
+from verdictgym.core.outcome import Outcome
+from verdictgym.envs.games.two_player import TwoPlayerGame
+from verdictgym.tasks.games.kuhn_poker import CARDS, best_reply, chip_chance, winnings
+
+# The oracle recurses through every hand that is left.
+_MAX_HANDS = 50
+
+
+class KuhnPoker(TwoPlayerGame):
+    """Finish a short match of three-card poker with more chips than you began with.
+
+    Options:
+        hands: how many are played. The players take turns to act first.
+        skill: how often the opponent follows an equilibrium strategy and does not toss a coin. It
+            is `difficulty` unless given.
+
+    Rewards:
+        1 for ending ahead and 0.5 for ending level. Luck matters, so no policy always succeeds.
+        Dense: `chips`, those won or lost, as a share of the most that a match can move.
+    """
+
+    def __init__(self, *, hands: int = 6, **common: Any) -> None:
+        super().__init__(**common)
+        check_range("hands", hands, 1, _MAX_HANDS)
+        self.hands = hands
+        # The player who acts first in a hand may have to act again.
+        self.default_turns = hands + (hands + 1) // 2
+
+    def deal(self, rng: Random) -> None:
+        self.deals = [rng.sample(range(3), 2) for _ in range(self.hands)]
+        self.hand, self.history = 0, ""
+        #: Seat 0's chips, which are seat 1's losses.
+        self.lead = 0
+
+    def rules(self, seat: int) -> str:
+        return (
+            f"We play {self.hands} hands of Kuhn poker, taking turns to act first. In each, both "
+            "players put in a chip and get one card from a Jack, a Queen and a King. A player may "
+            "check, or bet one more chip. After a bet the other must call, matching it, or fold, "
+            "losing the pot. After a call or two checks the higher card takes the pot. Whoever is "
+            "ahead after the last hand wins."
+        )
+
+    def view(self, seat: int) -> str:
+        choice = f" You may {' or '.join(self._actions())}." if seat == self.mover else ""
+        return (
+            f"Hand {self.hand + 1} of {self.hands}. Your chips: {self._lead_of(seat):+}. "
+            f"Your card: {CARDS[self.deals[self.hand][seat]]}.{choice}"
+        )
+
+    def apply(self, move: str) -> None:
+        action, actions = move.lower().rstrip("."), self._actions()
+        if action not in actions:
+            raise InvalidMove(f"You may {' or '.join(actions)}.")
+        self.tell(1 - self.mover, f"Your opponent {action}s.")
+        self.history += "pb"[actions.index(action)]
+        first, cards = self.hand % 2, self.deals[self.hand]
+        gain = winnings(self.history, cards[first] > cards[1 - first])
+        if gain is None:
+            self.mover = 1 - self.mover
+            return
+        for seat in (0, 1):
+            shown = (
+                "" if action == "fold" else f"Your opponent shows the {CARDS[cards[1 - seat]]}. "
+            )
+            result = "gain" if (gain > 0) == (seat == first) else "lose"
+            self.tell(seat, f"{shown}You {result} {abs(gain)} in hand {self.hand + 1}.")
+        self.lead += -gain if first else gain
+        self.hand, self.history, self.mover = self.hand + 1, "", 1 - first
+        if self.hand == self.hands:
+            self.finish(None if self.lead == 0 else int(self.lead < 0))
+
+    def play(self, move: str) -> Outcome:
+        before = self.lead
+        outcome = super().play(move)
+        return outcome._replace(shaping={"chips": (self.lead - before) / (2 * self.hands)})
+
+    def opponent_move(self, rng: Random) -> str:
+        card = self.deals[self.hand][self.mover]
+        return self._actions()[rng.random() < chip_chance(self.history, card, self.skill)]
+
+    def oracle_move(self) -> str:
+        card, after = self.deals[self.hand][self.mover], self.hands - self.hand - 1
+        action = best_reply(self.history, card, self._lead_of(self.mover), after, self.skill)
+        return self._actions()[action == "b"]
+
+    def random_move(self, rng: Random) -> str:
+        return rng.choice(self._actions())
+
+    def _actions(self) -> tuple[str, str]:
+        """The action that keeps a chip back, and the one that puts it in."""
+        return ("fold", "call") if self.history.endswith("b") else ("check", "bet")
+
+    def _lead_of(self, seat: int) -> int:
+        return -self.lead if seat else self.lead

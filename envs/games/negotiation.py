@@ -1,0 +1,159 @@
+import re
+from math import ceil
+from random import Random
+from typing import Any
+
+from verdictgym.core.errors import InvalidMove
+from verdictgym.core.options import check_range
+from verdictgym.envs.games.two_player import LOSS, WIN, TwoPlayerGame
+from verdictgym.tasks.games.negotiation import Share, demand, next_offer, rest, shares, worth
+
+_KINDS = ("books", "hats", "balls")
+_MAX_COUNT = 5
+_MAX_VALUE = 9
+_GAP = r"[\s,:]+"
+_OFFER = re.compile(
+    rf"(?:(?:offer|keep){_GAP})?" + _GAP.join(rf"([0-9]{{1,3}})(?: {kind}?)?" for kind in _KINDS)
+)
+# The part of the pool's worth that the opponent holds out for, at `skill` 0 and 1.
+_RESERVE = (0.35, 0.65)
+# With no target in self-play, the oracle aims a little above an even split.
+_AMBITION = 0.6
+
+
+class Negotiation(TwoPlayerGame):
+    """Agree how to divide items that each side values differently, and in private.
+
+    Options:
+        rounds: how many moves each side has.
+        skill: how tough the opponent is: from 0 to 1, it holds out for 35% to 65% of what the pool
+            is worth to it. It is `difficulty` unless given.
+
+    Rewards:
+        1 for a deal that reaches the stated target, which is the best that the toughest opponent
+        agrees to. In self-play, each role earns its share of what the whole pool is worth to it. No
+        deal earns 0.
+    """
+
+    forfeit_reward = LOSS
+
+    def __init__(self, *, rounds: int = 4, **common: Any) -> None:
+        super().__init__(**common)
+        check_range("rounds", rounds, 2, 20)
+        self.default_turns = self.rounds = rounds
+
+    def deal(self, rng: Random) -> None:
+        while True:
+            self.pool = tuple(rng.randint(1, _MAX_COUNT) for _ in _KINDS)
+            self.values = [tuple(rng.randint(1, _MAX_VALUE) for _ in _KINDS) for _ in range(2)]
+            self.totals = [worth(self.pool, values) for values in self.values]
+            self.needs = [ceil(_AMBITION * total) for total in self.totals]
+            #: What each seat has asked to keep, in order.
+            self.asked: tuple[list[Share], list[Share]] = ([], [])
+            if not self.solo or self._set_target():
+                return
+
+    def rules(self, seat: int) -> str:
+        values = zip(_KINDS, self.values[seat], strict=True)
+        aim = (
+            f"You succeed only with a deal worth at least {self.needs[0]} to you."
+            if self.solo
+            else "You score what your share is worth to you."
+        )
+        return (
+            f"We are dividing {_listed(self.pool)}. To you, each item is worth: "
+            f"{', '.join(f'{kind} {value}' for kind, value in values)}. I have my own values, and "
+            "neither of us sees the other's. A move is 'offer BOOKS HATS BALLS', with the numbers "
+            "that you would keep, or 'accept', which takes my latest offer. We each have "
+            f"{self.rounds} moves, and without a deal we both get nothing. {aim}"
+        )
+
+    def view(self, seat: int) -> str:
+        return f"Moves left: {self.rounds - len(self.asked[seat])}."
+
+    def apply(self, move: str) -> None:
+        move, other = move.lower().rstrip("."), 1 - self.mover
+        if move == "accept":
+            if not self.asked[other]:
+                raise InvalidMove("There is no offer to accept yet.")
+            self._close(other, self.asked[other][-1])
+            return
+        match = _OFFER.fullmatch(move)
+        if not match:
+            raise InvalidMove("Write 'offer BOOKS HATS BALLS' with three numbers, or 'accept'.")
+        kept = tuple(map(int, match.groups()))
+        if min(rest(self.pool, kept)) < 0:
+            raise InvalidMove(f"There are only {_listed(self.pool)}.")
+        self.asked[self.mover].append(kept)
+        if len(self.asked[1]) == self.rounds:
+            self.payoffs = (LOSS, LOSS)
+            for seat in (0, 1):
+                self.tell(seat, "The moves have run out. There is no deal.")
+        else:
+            self.tell(other, f"I offer you {_listed(rest(self.pool, kept))}, and keep the rest.")
+            self.mover = other
+
+    def opponent_move(self, rng: Random) -> str:
+        reserve = _RESERVE[1] - (1 - self.skill) * (_RESERVE[1] - _RESERVE[0])
+        if worth(rest(self.pool, self.asked[0][-1]), self.values[1]) >= reserve * self.totals[1]:
+            return "accept"
+        return _written(self._opponents_demand(len(self.asked[1])))
+
+    def oracle_move(self) -> str:
+        seat, theirs = self.mover, self.asked[1 - self.mover]
+        last_chance = not self.solo and len(self.asked[seat]) + 1 == self.rounds
+        if theirs and (last_chance or self._suits(seat, theirs[-1])):
+            return "accept"
+        offer = next_offer(self.pool, self.values[seat], self.needs[seat], self.asked[seat], theirs)
+        return _written(offer)
+
+    def random_move(self, rng: Random) -> str:
+        moves = [_written(share) for share in shares(self.pool)]
+        return rng.choice([*moves, "accept"] if self.asked[1 - self.mover] else moves)
+
+    def problem_key(self) -> object:
+        return self.pool, self.values[0]
+
+    def _suits(self, seat: int, kept_by_other: Share) -> bool:
+        return worth(rest(self.pool, kept_by_other), self.values[seat]) >= self.needs[seat]
+
+    def _opponents_demand(self, made: int) -> Share:
+        """It opens by asking for nearly everything, and gives way a little each round."""
+        margin = (self.totals[1] - self.needs[1]) * (self.rounds - made) // (self.rounds + 1)
+        return demand(self.pool, self.values[1], self.needs[1] + margin)
+
+    def _set_target(self) -> bool:
+        """Whether the best deal can be found in time from what is shown, but is never offered."""
+        self.needs[1] = ceil(_RESERVE[1] * self.totals[1])
+        deals = (share for share in shares(self.pool) if self._suits(1, share))
+        self.needs[0] = max(worth(share, self.values[0]) for share in deals)
+        demands = [self._opponents_demand(made) for made in range(self.rounds - 1)]
+        if any(self._suits(0, asked) for asked in demands):
+            return False
+        tried: list[Share] = []
+        for made in range(self.rounds):
+            tried.append(
+                next_offer(self.pool, self.values[0], self.needs[0], tried, demands[:made])
+            )
+            if self._suits(1, tried[-1]):
+                return True
+        return False
+
+    def _close(self, proposer: int, kept: Share) -> None:
+        got = [kept if seat == proposer else rest(self.pool, kept) for seat in (0, 1)]
+        points = [worth(got[seat], self.values[seat]) for seat in (0, 1)]
+        for seat in (0, 1):
+            self.tell(seat, f"Deal. You get {_listed(got[seat])}, worth {points[seat]} to you.")
+        first = points[0] / self.totals[0]
+        if self.solo:
+            first = WIN if points[0] >= self.needs[0] else LOSS
+        self.payoffs = (first, points[1] / self.totals[1])
+
+
+def _listed(share: Share) -> str:
+    named = zip(share, _KINDS, strict=True)
+    return ", ".join(f"{count} {kind[:-1] if count == 1 else kind}" for count, kind in named)
+
+
+def _written(share: Share) -> str:
+    return f"offer {' '.join(map(str, share))}"

@@ -1,0 +1,45 @@
+"""Shortest solutions of the Tower of Hanoi between any two positions.
+
+A position is a string with each disk's peg, A, B or C, from the smallest disk up.
+"""
+
+PEGS = "ABC"
+
+
+def shortest(start: str, goal: str) -> list[str]:
+    """The moves, each as the peg it leaves and the peg it lands on."""
+    while start and start[-1] == goal[-1]:
+        start, goal = start[:-1], goal[:-1]
+    if not start:
+        return []
+    source, target = start[-1], goal[-1]
+    spare = _third(source, target)
+    smaller, wanted = start[:-1], goal[:-1]
+    direct = [*_gather(smaller, spare), source + target, *_scatter(spare, wanted)]
+    # Moving the largest disk twice is sometimes shorter (Hinz, 1992).
+    around = [
+        *_gather(smaller, target),
+        source + spare,
+        *_gather(target * len(smaller), source),
+        spare + target,
+        *_scatter(source, wanted),
+    ]
+    return min(direct, around, key=len)
+
+
+def _gather(position: str, peg: str) -> list[str]:
+    """The shortest way to stack every disk on `peg`."""
+    position = position.rstrip(peg)
+    if not position:
+        return []
+    source, smaller = position[-1], position[:-1]
+    spare = _third(source, peg)
+    return [*_gather(smaller, spare), source + peg, *_gather(spare * len(smaller), peg)]
+
+
+def _scatter(peg: str, position: str) -> list[str]:
+    return [move[::-1] for move in reversed(_gather(position, peg))]
+
+
+def _third(one: str, other: str) -> str:
+    return PEGS.replace(one, "").replace(other, "")

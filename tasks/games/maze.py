@@ -1,0 +1,27 @@
+"""Mazes with exactly one route between any two tiles."""
+
+from random import Random
+
+from verdictgym.tasks.games.tiles import offsets
+
+
+def carve(rng: Random, side: int) -> frozenset[int]:
+    """The floor of a maze with an odd `side`: a random spanning tree (Kruskal) over its rooms."""
+    rooms = rooms_of(side)
+    group = {room: [room] for room in rooms}
+    onward = (offsets(side)["right"], offsets(side)["down"])
+    doors = [(room, step) for room in rooms for step in onward if room + 2 * step in group]
+    rng.shuffle(doors)
+    floor = set(rooms)
+    for room, step in doors:
+        small, large = sorted((group[room], group[room + 2 * step]), key=len)
+        if small is not large:
+            floor.add(room + step)
+            large += small
+            group.update(dict.fromkeys(small, large))
+    return frozenset(floor)
+
+
+def rooms_of(side: int) -> list[int]:
+    """The tiles that are floor in every maze: those in an odd row and an odd column."""
+    return [row * side + column for row in range(1, side, 2) for column in range(1, side, 2)]
