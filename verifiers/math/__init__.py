@@ -4,14 +4,18 @@
 and the modules under it judge it. Only what `algebra` lists leaves the caller's thread.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
+from verdictgym.core.options import check_range
 from verdictgym.core.verdict import Verdict
 from verdictgym.verifiers.math.algebra import prepare, same_by_algebra
 from verdictgym.verifiers.math.tree import Rules, Unsupported
-from verdictgym.verifiers.math.verify import SIGNIFICANT_DIGITS, judge
+from verdictgym.verifiers.math.verify import judge
 from verdictgym.verifiers.spec import Verifier
 
+# With three, 0.333 answers 1/3 and 0.33 does not.
+SIGNIFICANT_DIGITS = 3
 # sympy does a textbook integral in a fraction of this.
 ALGEBRA_CPU_SECONDS = 3.0
 
@@ -57,4 +61,10 @@ def check(
     return judge(response, reference, strict, thinking, rules, same_by_algebra)
 
 
-VERIFIER = Verifier(check, quick, cpu_seconds=ALGEBRA_CPU_SECONDS, prepare=prepare)
+def _validate(options: Mapping[str, Any]) -> None:
+    check_range("significant_digits", options.get("significant_digits"), 1)
+
+
+VERIFIER = Verifier(
+    check, quick, cpu_seconds=ALGEBRA_CPU_SECONDS, prepare=prepare, validate=_validate
+)

@@ -39,6 +39,11 @@ def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
     if not answer.args or not reference.args:
         return False
     ours, theirs = _value_variables(answer), _value_variables(reference)
+    recased = {name: name.swapcase() for name in ours - theirs if name[:2].lower() == "c_"}
+    if recased and set(recased.values()) == theirs - ours:  # constants of integration
+        return same(renamed(answer, recased), reference, rules)
+    if ours == theirs and (pair := sorted(n for n in ours if n.lower() in ("c_1", "c_2")))[1:]:
+        return same(renamed(answer, {pair[0]: pair[1], pair[1]: pair[0]}), reference, rules)
     if len(ours - theirs) != 1 or len(theirs - ours) != 1:
         return False
     (old,), (new,) = ours - theirs, theirs - ours
@@ -54,10 +59,7 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer == reference:
         return True
     if answer.kind in SCALARS and reference.kind in SCALARS:
-        if answer.kind != "unit" and reference.kind != "unit":
-            return same_scalar(answer, reference, rules) or _same_letters(answer, reference)
-        if all(n.kind != "unit" or n.args[0].kind in SCALARS for n in (answer, reference)):
-            return same_scalar(answer, reference, rules)
+        return same_scalar(answer, reference, rules)
     kinds = answer.kind, reference.kind
     if "choice" in kinds:
         return _same_choice(answer, reference, rules)
@@ -65,12 +67,6 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
         return _same_chain(answer, reference, rules)
     if (is_region(answer) or is_region(reference)) and same_region(answer, reference, rules):
         return True
-    if "unit" in kinds:  # on a whole tuple or interval
-        if kinds == ("unit", "unit") and answer.value != reference.value:
-            return False
-        bare = [node.args[0] if node.kind == "unit" else node for node in (answer, reference)]
-        if not any(node.kind == "unit" and node.args[0].kind in SCALARS for node in (answer, reference)):
-            return same(bare[0], bare[1], rules)
     answer, reference = _spread(answer), _spread(reference)
     kinds = answer.kind, reference.kind
     if answer.kind in _COLLECTIONS or reference.kind in _COLLECTIONS:
@@ -90,7 +86,8 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
 
 def _in_order(answers: tuple[Node, ...], references: tuple[Node, ...], rules: Rules) -> bool:
     return len(answers) == len(references) and all(
-        same(answer, reference, rules) for answer, reference in zip(answers, references, strict=True)
+        same(answer, reference, rules)
+        for answer, reference in zip(answers, references, strict=True)
     )
 
 
@@ -106,9 +103,10 @@ def _same_letters(answer: Node, reference: Node) -> bool:
     if word.kind != "text":
         return False
     letters = other.args if other.kind == "mul" else (other,)
-    return all(letter.kind == "sym" for letter in letters) and bool(
-        word.value == "".join(letter.value for letter in letters).lower()
-    )
+    if not all(letter.kind == "sym" for letter in letters):
+        return False
+    spelled = "".join(letter.value for letter in letters)
+    return bool(word.value == spelled.lower() or sorted(word.value) == sorted(spelled))
 
 
 def _same_choice(answer: Node, reference: Node, rules: Rules) -> bool:
@@ -182,11 +180,14 @@ def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
         references = reference_system or references
     elif reference_system and all(map(_is_point, answers)):
         references = reference_system
-    elif reference_system and len(reference_system) == 1:
+    elif reference_system and len(reference_system) == 1 and not _are_roots(references):
         # Bare values answer `x=2, y=1` only in that order.
-        return answer.kind == "list" and answer.value != "or" and _in_order(answers, references, rules)
+        return (
+            answer.kind == "list" and answer.value != "or" and _in_order(answers, references, rules)
+        )
     elif reference.kind == "tuple" and answer.kind == "list":
-        return not is_region(reference) and _in_order(answers, reference.args, rules)
+        are_roots = any(item.kind == "named" for item in answers)
+        return not (are_roots or is_region(reference)) and _in_order(answers, reference.args, rules)
     elif answer.kind == "tuple" and reference.kind == "list":
         is_interval = is_region(answer) or (answer.value == "[]" and len(answer.args) == 2)
         return not is_interval and _in_order(answer.args, references, rules)
@@ -194,7 +195,11 @@ def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
         word, many = (answer, references) if answer.kind == "text" else (reference, answers)
         options = all(node.kind == "sym" and node.value in "ABCDE" for node in many)
         return options and _same_letters(word, Node("mul", tuple(sorted(many))))  # ABD
-    return paired(answers, references, lambda a, r: same(a, r, rules))
+    return paired(
+        answers,
+        references,
+        lambda a, r: (a.kind == "set") == (r.kind == "set") and same(a, r, rules),
+    )
 
 
 def _members(node: Node, rules: Rules) -> tuple[Node, ...]:
@@ -211,6 +216,11 @@ def _members(node: Node, rules: Rules) -> tuple[Node, ...]:
 
 def _is_point(node: Node) -> bool:
     return (node.args[1] if node.kind == "named" else node).kind == "tuple"
+
+
+def _are_roots(items: tuple[Node, ...]) -> bool:
+    """`x_1 = 2, x_2 = 3` numbers the solutions of one equation, in no set order."""
+    return len(items) == 2 and [str(item.args[0].value)[1:] for item in items] == ["_1", "_2"]
 
 
 def _labels(items: tuple[Node, ...]) -> set[bool]:

@@ -4,8 +4,8 @@ import math
 import os
 import threading
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -52,11 +52,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_renew_lock)
 
 
-@contextmanager
-def exclusive() -> Iterator[None]:
+def exclusive() -> AbstractContextManager[object]:
     """Held around any use of inexact values: mpmath's precision and caches are shared state."""
-    with _lock:
-        yield
+    return _lock
 
 
 @cache
@@ -305,6 +303,8 @@ class Evaluation:
         mp, value = self._mp(60), self.inexact(value)
         if abs(value.real if name[-1] == "h" else value.imag) > MAX_SPAN_BITS:
             raise TooLarge
+        if name in ("tanh", "coth"):  # they come exponentially close to 1
+            self._widen(3 * int(abs(value.real)))
         try:
             result = getattr(mp, name)(value)
         except ZeroDivisionError:
@@ -362,7 +362,9 @@ class Evaluation:
     def _binomial(self, total: Value, chosen: Value) -> Value:
         if type(chosen) is not int:
             rest = self._factorial(self.snapped(self.add([total, -chosen])))
-            return self.divide(self._factorial(total), self.multiply([self._factorial(chosen), rest]))
+            return self.divide(
+                self._factorial(total), self.multiply([self._factorial(chosen), rest])
+            )
         if chosen < 0:
             return 0
         if type(total) is int and total >= 0:

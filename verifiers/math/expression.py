@@ -16,7 +16,9 @@ from verdictgym.verifiers.math.tree import (
 )
 from verdictgym.verifiers.math.vocabulary import TRIGONOMETRIC, words
 
-_STARTS_FACTOR = words("sym fn frac binom sqrt ( [ { lfloor lceil sum prod begin accent angle calculus")
+_STARTS_FACTOR = words(
+    "sym fn frac binom sqrt ( [ { lfloor lceil sum prod begin accent angle calculus"
+)
 _SIGNS = {"-": "neg", "pm": "pm", "mp": "mp"}
 _ROUNDING = {"lfloor": ("floor", "rfloor"), "lceil": ("ceil", "rceil"), "|": ("abs", "|")}
 
@@ -99,7 +101,7 @@ class ExpressionParser(Cursor):
             return formula("call", self._argument(), self._argument(), value="binom")
         if self.accept("sqrt"):
             index = self._enclosed("]") if self.accept("[") else integer(2)
-            return formula("root", self._argument(whole_number=True), index)
+            return formula("root", self._exponent(), index)
         if kind in _ROUNDING:
             name, closer = _ROUNDING[self.advance().kind]
             self.open_bars += kind == "|"
@@ -158,7 +160,11 @@ class ExpressionParser(Cursor):
         return self._signed(lambda: self._argument(whole_number=True))
 
     def _raised(self, base: Node) -> Node:
-        if base.kind == "tuple" and base.value in MATRICES:
+        if base.kind == "tuple" and base.args[0].kind != "tuple":
+            if self.script() not in ("T", "top"):
+                raise Malformed
+            return base._replace(value="row" if base.value == "column" else "column")
+        if base.kind == "tuple":
             raise Unsupported
         self.enter()
         exponent = self._exponent()
@@ -206,9 +212,9 @@ class ExpressionParser(Cursor):
     def _name(self) -> Node:
         if self.kind != "sym":
             mark = self.advance().text
-            name = self.script()
-            while self.kind == "sym" and self.token.text.isupper() and name[-1:] != "_":
-                name += self.advance().text + (self.script() if self.accept("_") else "")
+            name = self.script() + ("_" + self.script() if self.accept("_") else "")
+            while self.kind == "sym" and self.token.text.isupper():
+                name += self.advance().text + ("_" + self.script() if self.accept("_") else "")
             return symbol(f"{mark} {name}")
         name = self.advance().text
         if self.accept("_"):
@@ -264,6 +270,8 @@ class ExpressionParser(Cursor):
             arguments = self._arguments()
         else:  # `\sin 2x \cos x` is sin(2x) cos(x)
             factors = [self._signed(self.power)]
+            if self.kind in ("(", "sqrt") and name in TRIGONOMETRIC and factors[0].kind == "int":
+                factors.append(self.power())
             while self.kind == "sym" and self.token.text != "e":
                 factors.append(self.power())
             arguments = (_product(factors),)

@@ -13,7 +13,16 @@ Point = dict[str, Value]
 # Fewer points of agreement than this could be chance.
 MIN_POINTS = 3
 # Each point draws every variable from one of these ranges; a third entry gives alternate signs.
-_RANGES = [(1, 3, 0), (0, 1, 0), (3, 9, 0), (-3, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 4, 1), (-4, -1, 1)]
+_RANGES = [
+    (1, 3, 0),
+    (0, 1, 0),
+    (3, 9, 0),
+    (-3, -1, 0),
+    (0, 1, 0),
+    (-1, 0, 0),
+    (1, 4, 1),
+    (-4, -1, 1),
+]
 # Absolute values and roots change their formula somewhere, perhaps far out.
 _FAR_RANGES = [(10, 99, 0), (-99, -10, 0), (10**4, 10**7, 0), (-(10**7), -(10**4), 0)]
 _FAR_RANGES += [(0, 1, 0), (0, 2, 1), (-2, 0, 1), (1, 9, 0), (1, 9, 0), (-9, 9, 0), (-9, 9, 0)]

@@ -45,8 +45,12 @@ class Mark(NamedTuple):
 
 def find_marks(text: str) -> list[Mark]:
     """The last marks, in order. A tag that holds boxes is replaced by them."""
-    if "box" not in text and "<answer>" not in text:
-        return []
+    first = text.find("box")
+    if "<answer>" not in text:
+        if first < 0:
+            return []
+        if text.find("box", first + 3) < 0 and text.startswith("\\boxed{", first - 1):
+            return [_braced(text, first - 1, first + 6)]  # most responses have just this
     marks: list[Mark] = []
     for opening in deque(_OPENING.finditer(text), MAX_MARKS):
         start = opening.start()
@@ -109,7 +113,10 @@ def _box(text: str, start: int) -> Mark | None:
         return Mark(start, start + 1, None) if not text[start + 6 : start + 99].strip() else None
     if not box[1]:  # `\boxed 5`
         return Mark(start, box.end(), box[2].rstrip(".,")) if not box[2][:2].isalpha() else None
-    begin = box.end()
+    return _braced(text, start, box.end())
+
+
+def _braced(text: str, start: int, begin: int) -> Mark:
     end = text.find("}", begin, begin + MAX_ANSWER_CHARS)
     if end < 0 or "{" in text[begin:end] or text[end - 1] == "\\":
         end = begin + closing_brace(text[begin : begin + MAX_ANSWER_CHARS + 1], 0)

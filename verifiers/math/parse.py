@@ -1,6 +1,7 @@
 """From the text of an answer to its tree."""
 
 import re
+from itertools import pairwise
 
 from verdictgym.verifiers.math.expression import number
 from verdictgym.verifiers.math.phrases import phrase, without_remarks
@@ -11,13 +12,19 @@ from verdictgym.verifiers.math.tree import (
     Malformed,
     Node,
     OverBudget,
+    Unsupported,
     negated,
     symbol,
 )
+from verdictgym.verifiers.math.vocabulary import NUMBER_WORDS
 
 _SIMPLE = re.compile(r"(-?)(?:(\d+(?:\.\d+)?)|\\d?frac\{(\d+)\}\{(\d+)\}|(\d+)/(\d+))", re.ASCII)
-_IN_BASE = re.compile(r"\(?([0-9][0-9A-Fa-f]*|[A-F][0-9A-F]+)\)?_\{?\(?(1[1-6])\)?\}?")
+_IN_BASE = re.compile(
+    r"\(?(?:\\text\{)?([0-9][0-9A-Fa-f]*|[A-F][0-9A-F]+)\}?\)?"
+    r"(?:_\{?(?:\(|\\text\{)?| ?(?:\\text\{)? ?\(?(?:in )?base ?\}? ?)(\d\d?|[a-z]{3,8})\)?\}{0,2}"
+)
 _PREFIXED = re.compile(r"0([box])([0-9A-Fa-f]+)")
+_PART_LABELS = {"1": "123456789", "a": "abcdefgh"}
 _CHOICES = frozenset("ABCDEFabcdef")
 
 
@@ -32,8 +39,10 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         sign, whole, *parts = simple.groups()
         node = number(whole) if whole else Node("div", tuple(number(p) for p in parts if p))
         return negated(node) if sign else node
-    if "_" in text and (based := _IN_BASE.fullmatch(text)):
-        return Node("base", (), (based[1].upper().lstrip("0"), based[2]))
+    if ("_" in text or "base" in text) and (based := _IN_BASE.fullmatch(text)):
+        radix = str(NUMBER_WORDS.get(based[2], based[2]))
+        if radix.isdigit() and (based[1].isdigit() or int(radix) > 10):
+            return Node("base", (), (based[1].upper().lstrip("0"), radix))
     if text[:1] == "0" and (based := _PREFIXED.fullmatch(text)):
         radix = {"b": "2", "o": "8", "x": "16"}[based[1]]
         return Node("base", (), (based[2].upper().lstrip("0"), radix))
@@ -42,8 +51,13 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         # An ordering or a polygon: as a product, ABC would equal ACB.
         return phrase([Token("word", "".join(token.text for token in tokens))])
     try:
-        return _choice(tokens) or _formula(tokens)
-    except Malformed:
+        return _parts(tokens) or _choice(tokens) or _formula(tokens)
+    except (Malformed, Unsupported) as problem:
+        is_calculus = isinstance(problem, Unsupported)
+        if result := _result(tokens, is_calculus):
+            return result
+        if is_calculus:
+            raise
         return phrase(tokens)
 
 
@@ -51,6 +65,43 @@ def _formula(tokens: list[Token]) -> Node:
     rest, names, domains = without_remarks(tokens)
     node = Parser(rest).answer()
     return node if rest is tokens else Node("given", (node,), (names, domains))
+
+
+def _result(tokens: list[Token], is_calculus: bool) -> Node | None:
+    """What follows the = in `\\int_0^1 x dx = 1/2` or `P(X > 2) = 1/2`, whose left side is a name."""
+    depth, outside = 0, []
+    for place, token in enumerate(tokens):
+        depth += (token.kind in ("(", "[", "{")) - (token.kind in (")", "]", "}"))
+        if not depth:
+            outside.append((token.kind, place))
+    kinds = [kind for kind, _ in outside]
+    if "=" not in kinds:
+        return None
+    left = kinds[: kinds.index("=")]
+    if left != ["sym", ")"] and not (is_calculus and {",", "or", "and", "word"}.isdisjoint(left)):
+        return None
+    try:
+        return _formula(tokens[outside[len(left)][1] + 1 :])
+    except (Malformed, Unsupported):
+        return None
+
+
+def _parts(tokens: list[Token]) -> Node | None:
+    """`(a) 3 (b) 4` or `(1) 3; (2) 4`, as values that are named by their place."""
+    labels = _PART_LABELS.get(tokens[1].text) if len(tokens) > 7 and tokens[0].kind == "(" else None
+    if not labels or tokens[2].kind != ")":
+        return None
+    starts = [0]
+    for place in range(4, len(tokens) - 3):
+        opener, label, closer = tokens[place : place + 3]
+        is_next = (opener.kind, label.text, closer.kind) == ("(", labels[len(starts) :][:1], ")")
+        if is_next and (opener.spaced or tokens[place - 1].kind in (",", ";")):
+            starts.append(place)
+    if len(starts) < 2:
+        return None
+    values = [_formula(_trimmed(tokens[a + 3 : b])) for a, b in pairwise([*starts, len(tokens)])]
+    named = (Node("named", (Node("text", (), str(n)), value)) for n, value in enumerate(values))
+    return Node("list", tuple(named), ",")
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:
@@ -67,7 +118,9 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
             end -= 1
         elif first.kind in ("=", "~", ":"):
             start += 1
-        elif first.text == last.text and first.text in ("*", "^", "_", '"', "'") and end - start > 2:
+        elif (
+            first.text == last.text and first.text in ("*", "^", "_", '"', "'") and end - start > 2
+        ):
             start, end = start + 1, end - 1
         else:
             break

@@ -19,9 +19,13 @@ _MEANINGS = [
         (r"converges|convergent", Node("text", (), "converges")),
     ]
 ]
-_FILLERS = words("only just exactly approximately approx about roughly around so thus hence therefore")
+_FILLERS = words(
+    "only just exactly approximately approx about roughly around so thus hence therefore"
+)
 _COPULAS = words("is are equals be")
-_HEADINGS = words("answer final result solution solutions root roots value values option choice there")
+_HEADINGS = words(
+    "answer final result solution solutions root roots value values option choice there day page step case position row column number level year week statement term"
+)
 _OPENS_REMARK = words("for where with")
 _REMARK_WORDS = words(
     "for where with all any some every each is are being a an the arbitrary real positive integer"
@@ -99,7 +103,9 @@ def _opens_remark(tokens: list[Token], place: int, end: int) -> bool:
     token = tokens[place]
     if token.kind == "forall" or (token.kind == "word" and token.text in _OPENS_REMARK):
         return True
-    if token.kind != "sym" or not (token.spaced or tokens[place - 1].kind in (",", ";", "(", "and")):
+    if token.kind != "sym" or not (
+        token.spaced or tokens[place - 1].kind in (",", ";", "(", "and")
+    ):
         return False
     before = {t.text for t in tokens[:place] if t.kind == "sym"}
     while place + 2 < end and tokens[place + 1].kind == "," and tokens[place + 2].text in before:

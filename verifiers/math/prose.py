@@ -11,14 +11,17 @@ MAX_MENTIONS = 8
 
 _AFTER_ANSWER = re.compile(
     r"(?:nswer|NSWER)s?(?:\*\*)?(?:(?: to [\w ]{1,40}?)? (?:is|are|would be|will be|should be)\b"
-    r"(?:\*\*)?:?| ?[:=：]|(?<=inal [Aa]nswer)|(?<=inal [Aa]nswer\*\*)|(?=\n))(?:\*\*(?=[\s:]))?:?\s{0,9}"
+    r"(?:\*\*)?:?| ?[:=：]|(?:(?<=inal [Aa]nswer)|(?<=inal [Aa]nswer\*\*))(?= ?[-\d$\\])|(?=\n))(?:\*\*(?=[\s:]))?:?\s{0,9}"
 )
 _HEADING = re.compile(r"[A-Za-z*]{3,}|\d+[.)] +[A-Za-z*]")
 _SENTENCE_END = re.compile(r"(?<![ap]\.m)[.?](?:\$|\\\]|\*\*)?\s+(?=[A-Z(]|$)|\n|。")
 _LAST_SENTENCE_START = re.compile(r"(?s:.*)(?:[.?!](?:\$|\\\])?\s+(?=[A-Z])|\n(?=[A-Z][a-z ]))")
-_ASIDE = re.compile(r",? (?:which|because|since|as (?:the|it|we|this))\b|, (?:as|so|but)\b| \((?=[a-z]{3,} )")
+_ASIDE = re.compile(
+    r",? (?:which|because|since|as (?:the|it|we|this))\b|, (?:as|so|but)\b| \((?=[a-z]{3,} )"
+)
+_MORE_VALUES = re.compile(r"\bor\b|maybe|which (?:is|equals|gives|simplifies to) [-$\\\d]")
 _DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
-_OPERAND = r"(?:\\[A-Za-z]+|[^\sA-Za-z$]|(?<![A-Za-z'’])(?:sqrt|pi|sin|cos|tan|log|ln|[A-Za-z])(?![A-Za-z'’]))"
+_OPERAND = r"(?:\\[A-Za-z]+|[^\sA-Za-z$:]|:(?=\d)|(?<![A-Za-z'’])(?:sqrt|pi|sin|cos|tan|log|ln|[A-Za-z])(?![A-Za-z'’]))"
 _FORMULA = re.compile(
     r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\\begin\{(?:align|equation)\*?\}(.+?)\\end\{\w+\*?\}"
     r"|(?<!\\)\$((?:\\text\{[^}]*\}|\\.|(?! [a-z]{3,} | or | to )[^$\\])+)\$(?!\d)"
@@ -31,8 +34,8 @@ _ASSERTS = re.compile(
     r"(?: (?:approximately|about|exactly|only|just|then|therefore|thus|simply))?[\s:*]*$"
 )
 _DENIES = re.compile(
-    r"(?:\b(?:not|never|cannot|than|least|most|between|unless|if|whether|negative|minus|of|twice)|n['’]t)"
-    r"(?<!total of)(?<!value of)(?<!area of)(?<!sum of)(?<!cost of)(?<!length of)(?<!profit of)"
+    r"(?:\b(?:not|never|cannot|than|least|most|between|unless|if|whether|negative|minus|plus|twice|times"
+    r"|(?:divided|multiplied) by|(?:half|third|root|square|multiple|factor|divisor|power|out) of)|n['’]t)"
     r"(?: (?:be|equal|to|exactly|have|get))*[\s*]*$"
 )
 _JOINS = re.compile(r"(?: ?[a-z]+)??[\s,]*(?:and|or(?: maybe| perhaps| possibly)?|,)\s*")
@@ -41,7 +44,9 @@ _TRAILER = re.compile(
     r"|is (?:wrong|incorrect|not)|(?:square |cubic )?(?:[cmk]m|kg|meters?|feet|inches|miles?|hours?"
     r"|minutes?|seconds?|cents?|dollars?|degrees?)(?! per))\b"
 )
-_SPELLED = re.compile(rf"\b(?:is|are|has|have) ((?:{'|'.join(NUMBER_WORDS)})(?:-[a-z]+)?)\b(?! (?:of|hundred|thousand|half|third))")
+_SPELLED = re.compile(
+    rf"\b(?:is|are|has|have) ((?:{'|'.join(NUMBER_WORDS)})(?:-[a-z]+)?)\b(?! (?:of|hundred|thousand|half|third))"
+)
 
 
 def stated_answer(text: str) -> str | None:
@@ -70,7 +75,7 @@ def stated_answer(text: str) -> str | None:
         rest = rest[: stop.start()] + "$" * ("$" in stop[0])
     elif len(text) - begin > MAX_SENTENCE_CHARS:  # a long number is not cut short
         rest = text[begin:].partition("\n")[0]
-    if " " in rest and (aside := _ASIDE.search(rest)) and not re.search(r"\bor\b|maybe", rest):
+    if " " in rest and (aside := _ASIDE.search(rest)) and not _MORE_VALUES.search(rest):
         rest = rest[: aside.start()]
     return rest.strip()
 

@@ -1,5 +1,6 @@
 """Reads a reference answer."""
 
+import math
 import re
 from decimal import Decimal
 from fractions import Fraction
@@ -7,6 +8,7 @@ from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from verdictgym.verifiers.math.estimate import estimate
 from verdictgym.verifiers.math.marks import find_marks, offered_together
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.tokens import is_ambiguous
@@ -15,6 +17,7 @@ from verdictgym.verifiers.math.tree import Node, OverBudget, Unsupported, variab
 # The rollouts of a group share a reference, and a batch holds a few thousand groups at most.
 CACHED_REFERENCES = 4_096
 
+PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
 
 
@@ -28,6 +31,7 @@ class Reference(NamedTuple):
     text: str
     readings: tuple[Node, ...]
     has_variables: bool
+    estimate: float = math.nan
 
 
 def reference_text(reference: Any) -> str:
@@ -43,7 +47,7 @@ def reference_text(reference: Any) -> str:
     if isinstance(reference, Real | Decimal):
         if reference != reference:
             raise UnusableReference("the reference is NaN")
-        return re.sub(r"e([+-])0*", r"\\times10^{\1", str(reference).lower()) + "}" * ("e" in str(reference).lower())
+        return re.sub(r"[eE]([+-]\d+)", r"\\times10^{\1}", str(reference))
     if isinstance(reference, list | tuple) and reference:
         parts = [reference_text(part) for part in reference]
         return parts[0] if len(parts) == 1 else f"[{', '.join(parts)}]"
@@ -52,6 +56,8 @@ def reference_text(reference: Any) -> str:
 
 @lru_cache(maxsize=CACHED_REFERENCES)
 def read_reference(text: str) -> Reference:
+    if PLAIN_NUMBER.fullmatch(text):
+        return Reference(text, (parse(text),), False, float(text))
     try:
         text = _final_answer(text)
         if "{" in text or "}" in text:
@@ -68,12 +74,17 @@ def read_reference(text: str) -> Reference:
     node = readings[0]
     if node == Node("text", (), ""):
         raise UnusableReference("the reference is empty")
-    return Reference(text, tuple(readings), bool(variables(node.args[1] if node.kind == "named" else node)))
+    has_variables = bool(variables(node.args[1] if node.kind == "named" else node))
+    value = estimate(node) if len(readings) == 1 else math.nan
+    return Reference(text, tuple(readings), has_variables, value)
 
 
 def _final_answer(text: str) -> str:
     """A reference may be a whole solution, as in MATH and GSM8K."""
     marks = find_marks(text)
     if marks and marks[-1].content is not None:
-        return ", ".join(dict.fromkeys(mark.content or "" for mark in offered_together(text, marks)))
-    return text.rpartition("####")[2].strip()
+        return ", ".join(
+            dict.fromkeys(mark.content or "" for mark in offered_together(text, marks))
+        )
+    text = text.rpartition("####")[2].strip()
+    return text[1:-1].strip() if text.count("$") == 2 and text[0] == text[-1] == "$" else text

@@ -83,8 +83,8 @@ class _Reader:
             return _LINE
         if kind == "tuple" and len(args) == 2 and value[0] in "([":
             return self._between(args[0], value[0] == "[", args[1], value[1] == "]")
-        if kind in ("named", "unit"):
-            if kind == "named" and args[0].kind != "text":
+        if kind == "named":
+            if args[0].kind != "text":
                 self.subjects.add(args[0])
             return self.region(args[-1])
         if kind == "rel":

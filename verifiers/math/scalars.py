@@ -1,10 +1,12 @@
 """Compares two single values, allowing for rounding, units, degrees and percentages."""
 
+import math
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
 from verdictgym.verifiers.math import units
+from verdictgym.verifiers.math.estimate import estimate, far_apart
 from verdictgym.verifiers.math.evaluate import EXACT, Evaluation, TooLarge, Undefined
 from verdictgym.verifiers.math.identity import same_function
 from verdictgym.verifiers.math.tree import (
@@ -22,6 +24,7 @@ SCALARS = EXPRESSIONS | {"unit", "base"}
 # Beyond the range of any measured quantity.
 _MAX_POWER_OF_TEN = 400
 _LITERALS = ("int", "dec")
+_INFINITE = INFINITY, negated(INFINITY)
 
 
 class Rounded(NamedTuple):
@@ -50,10 +53,15 @@ def same_scalar(answer: Node, reference: Node, rules: Rules) -> bool:
     if marks[0] and marks[1] and marks[0] != marks[1]:
         return False
     if marks[0] or marks[1]:
-        if _same_number(_unmarked(answer), _unmarked(reference), rules):
+        if same_scalar(_unmarked(answer), _unmarked(reference), rules):
             return True
         if marks[0] == marks[1]:
             return False
+        if (degrees := answer if marks[0] else reference).kind == "deg":
+            radians = math.radians(estimate(degrees.args[0]))
+            other = estimate(reference if marks[0] else answer)
+            if far_apart(radians, other, rules.significant_digits):
+                return False
     return _same_number(answer, reference, rules)
 
 
@@ -67,9 +75,10 @@ def is_rounding_of(decimal: Node, node: Node, rules: Rules) -> bool:
 
 
 def _same_number(answer: Node, reference: Node, rules: Rules) -> bool:
-    infinite = INFINITY, negated(INFINITY)
-    if answer in infinite or reference in infinite:
+    if answer in _INFINITE or reference in _INFINITE:
         return answer == reference
+    if far_apart(estimate(answer), estimate(reference), rules.significant_digits):
+        return False
     return same_function(answer, reference, rules) or _same_when_rounded(answer, reference, rules)
 
 
@@ -122,7 +131,9 @@ def _as_written(node: Node) -> Rounded | None:
     if power is None or (inner := _as_written(args[0])) is None:
         return None
     scale = Fraction(10) ** power
-    return Rounded(inner.value * (-scale if kind == "neg" else scale), inner.place * scale, inner.digits)
+    return Rounded(
+        inner.value * (-scale if kind == "neg" else scale), inner.place * scale, inner.digits
+    )
 
 
 def power_of_ten(node: Node) -> int | None:
@@ -163,7 +174,7 @@ def _same_measure(answer: Node, reference: Node, rules: Rules) -> bool:
         )
     measured, bare = (answer, reference) if answer.kind == "unit" else (reference, answer)
     unit, amount = measured.value, measured.args[0]
-    if amount.kind not in SCALARS or bare.kind not in SCALARS:
+    if bare.kind not in SCALARS:
         return False
     if unit.letters and set(unit.letters) <= variables(bare) - variables(amount):
         amount = Node("mul", (amount, *map(symbol, unit.letters)))
@@ -193,7 +204,8 @@ def _same_ratio(answer: Node, reference: Node, rules: Rules) -> bool:
         return answer == reference
     return all(
         same_scalar(Node("div", (term, first)), Node("div", (other, wanted)), rules)
-        or same_scalar(term, other, rules) and first == wanted
+        or same_scalar(term, other, rules)
+        and first == wanted
         for term, other in zip(answer.args[1:], reference.args[1:], strict=True)
     )
 

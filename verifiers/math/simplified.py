@@ -57,7 +57,9 @@ def _is_numeral(node: Node) -> bool:
         return _is_numeral(args[1])
     if kind == "mul":
         scientific = power_of_ten(node) is not None and args[0].kind == "dec"
-        return (scientific and 1 <= args[0].value < 10) or (value == "scaled" and _is_numeral(args[0]))
+        return (scientific and 1 <= args[0].value < 10) or (
+            value == "scaled" and _is_numeral(args[0])
+        )
     return kind in ("int", "dec")
 
 

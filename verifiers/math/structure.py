@@ -15,7 +15,13 @@ from verdictgym.verifiers.math.tree import (
     negated,
     variables,
 )
-from verdictgym.verifiers.math.units import TEMPERATURES, UNIT_LETTERS, measures_only, read_unit
+from verdictgym.verifiers.math.units import (
+    TEMPERATURES,
+    UNIT_LETTERS,
+    Unit,
+    measures_only,
+    read_unit,
+)
 from verdictgym.verifiers.math.vocabulary import words
 
 _SEPARATORS = words(", ; and or \\\\")
@@ -30,12 +36,9 @@ class Parser(ExpressionParser):
 
     def answer(self) -> Node:
         items, separator = self._items()
-        self.expect_end()
-        return listed(items, separator)
-
-    def expect_end(self) -> None:
         if self.kind != "eof":
             raise Malformed
+        return listed(items, separator)
 
     def bracketed(self) -> Node:
         token = self.advance()
@@ -47,14 +50,18 @@ class Parser(ExpressionParser):
         if opener == "begin":
             return self._environment(token.text)
         if opener == "\\{":
-            return self._set()
-        if opener not in ("(", "[", "]", "{", "langle"):
+            return self._set("\\}")
+        if opener == "{" and self.peek().kind == "|" and self._is_builder():
+            return self._set("}")
+        if opener not in ("(", "[", "{", "langle"):
             raise Malformed
         items, separator = self._items()
         if opener == "{" and self.kind in ("over", "choose") and len(items) == 1:
             divides = self.advance().kind == "over"
             operands = items[0], self.sum()
-            items = [formula("div", *operands) if divides else formula("call", *operands, value="binom")]
+            items = [
+                formula("div", *operands) if divides else formula("call", *operands, value="binom")
+            ]
         brackets = opener + self.advance().kind
         if brackets == "{}":
             return items[0] if len(items) == 1 else Node("set", with_signs_expanded(items))
@@ -62,7 +69,9 @@ class Parser(ExpressionParser):
             return items[0]
         if separator in ("or", "and") and brackets == "()":
             return listed(items, separator)
-        if brackets in ("()", "[]", "langlerangle") or (len(items) == 2 and brackets in ("(]", "[)")):
+        if brackets in ("()", "[]", "langlerangle") or (
+            len(items) == 2 and brackets in ("(]", "[)")
+        ):
             return Node("tuple", tuple(items), "<>" if opener == "langle" else brackets)
         raise Malformed
 
@@ -179,7 +188,7 @@ class Parser(ExpressionParser):
             node = Node("mul", (formula("mul", node).args[0], integer(scale)), "scaled")
         if node.kind == "deg" and measures_only(unit, TEMPERATURES):
             node = node.args[0]
-        return Node("unit", (node,), unit) if unit.measures or unit.nouns else node
+        return _in_unit(node, unit) if unit.measures or unit.nouns else node
 
     def _field(self, name: str) -> Node:
         if self.kind in ("^", "_"):
@@ -191,7 +200,16 @@ class Parser(ExpressionParser):
             return Node("tuple", (negated(INFINITY), integer(0)), "()")
         return Node("field", (), name)
 
-    def _set(self) -> Node:
+    def _is_builder(self) -> bool:
+        """`{x | x > 1}` with its backslashes lost, as opposed to the group `{x|y|}`."""
+        bars = 0
+        for token in self.tokens[self.position : self.position + 40]:
+            if token.kind in _RELATIONS or token.kind == "}":
+                break
+            bars += token.kind == "|"
+        return self.kind == "sym" and bars == 1
+
+    def _set(self, closer: str) -> Node:
         if self.accept("\\}"):
             return EMPTY_SET
         if self.kind == "begin":  # a system, whose closing brace is not drawn
@@ -207,7 +225,7 @@ class Parser(ExpressionParser):
             if builder:
                 self.go_to(self.position + 2)
         items, separator = self._items()
-        self.expect("\\}")
+        self.expect(closer)
         return listed(items, separator) if builder else Node("set", with_signs_expanded(items))
 
     def _environment(self, name: str, lines: bool = False) -> Node:
@@ -232,6 +250,15 @@ class Parser(ExpressionParser):
         if len(rows[0]) == 1:
             return Node("tuple", tuple(row[0] for row in rows), "column")
         return Node("tuple", tuple(Node("tuple", tuple(row), "row") for row in rows), "matrix")
+
+
+def _in_unit(node: Node, unit: Unit) -> Node:
+    """A unit after a tuple or an interval belongs to each number in it."""
+    if node.kind in ("tuple", "set", "union"):
+        return node._replace(args=tuple(_in_unit(part, unit) for part in node.args))
+    if node.kind not in EXPRESSIONS:
+        raise Malformed
+    return node if node in (INFINITY, negated(INFINITY)) else Node("unit", (node,), unit)
 
 
 def _as_set(node: Node) -> Node:

@@ -33,6 +33,7 @@ _EULER = r"(?<![\d.])(\d+)e([+-][1-9])(?![\d.])"
 _AMBIGUOUS = re.compile(rf"\d,[1-9]\d\d(?!\d)|{_EULER}")
 _NUMBER = r"-?\d*\.?\d+(?:,\d{3})*(?:\.\d+)?"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ₀₁₂₃₄₅₆₇₈₉ₙ", "0123456789+-nx0123456789n")
+_UNIT = r"\\(?:text|mathrm)\{[ ~]?(?:[mgsh]|k[mg]|cm|ft|mi|mol|min|sec|hr|L|N|J)\}(?:\^\{?\d\}?)?"
 _SPACE = r"(?:\s|\\[,;: ]){0,4}"
 
 # (what must be present, pattern, replacement), in order. Repeats are bounded to stay linear.
@@ -50,12 +51,34 @@ _REWRITES = [
         ("<su", r"<sup>([^<]{1,80})</sup>", r"^{\1}"),
         ("<su", r"<sub>([^<]{1,80})</sub>", r"_{\1}"),
         ("**", r"(?<![\w)}])\*\*(?=\S)([^*]{1,200})\*\*(?![\w(])", r"\1"),
-        ("\\", r"\\(?:left|right)\.|\\(?:[hv]space|phantom|tag|color|textcolor)\{[^{}]{0,40}\}", ""),
+        (
+            "\\",
+            r"\\(?:left|right)\.|\\(?:[hv]space|phantom|tag|color|textcolor)\{[^{}]{0,40}\}",
+            "",
+        ),
         ("\\not", r"\\not ?=", r"\\ne "),
         ("!=", r" != ", r" \\ne "),
         ("mathbb", r"\\mathbb ?\{? ?([RZNQC])\b ?(?:(?<=\{.)\}|(?<=\{ . )\})?", r"\\mathbb{\1}"),
         ("mathbf", r"\\mathbf\{([RZ])\}", r"\\mathbb{\1}"),
         ("array", r"(\\begin\{array\}) ?\{[lcr| ]{0,40}\}", r"\1"),
+        ("\\prime", r"\^ ?(?:\{ ?((?:\\prime ?){1,4})\}|(\\prime))", r"\1\2 "),
+        (".", r"\b(?:np|math|sympy)\.(?=[a-z])", ""),
+        ("log", r"(?<!\\)log(2|10)\(", r"log_{\1}("),
+        (
+            "mod",
+            rf"\({_SPACE}(?:\\(?:text|mathrm)\{{ ?mod ?\}}|\\?b?mod){_SPACE}(\w{{1,20}})\)",
+            r"\\pmod{\1}",
+        ),
+        ("quad", r"(?<=[\w})]) ?\\q?quad ?(?=\w(?:_\w)? ?=)", ", "),
+        (
+            "except",
+            r"^(?:\\text\{)?[Aa]ll real numbers except ?(?:(?<=\{.{24})\})?(.{1,80})",
+            r"\\mathbb{R}\\setminus\\{\1\\}",
+        ),
+        # Units.
+        ("frac", rf"\\d?frac\{{({_UNIT})\}}\{{({_UNIT})\}}", r"\1/\2"),
+        ("\\mu", rf"(?<=[\d}}]){_SPACE}\\mu ?\\(?:text|mathrm)\{{[ ~]?", r"\\text{ u"),
+        ("\\Omega", r"(?<=\d) ?\\[,; ] ?\\Omega$", r"\\text{ ohm}"),
         # Digit groups.
         (",", r"(?<=\d)(?:\{,\}|,\\! ?|\\,)(?=\d{3}(?!\d))", ""),
         (" ", r"(?<![\d.^_])(\d{1,3})((?:\\? \d{3})+)(?![\d/])", lambda m: _digits(m[0])),
@@ -115,7 +138,9 @@ def tokenize(text: str, *, second_reading: bool = False, letter_units: bool = Fa
         if kind:
             tokens.append(Token(kind, kind if kind != "accent" else piece, spaced))
         elif piece[-1].isdigit() or piece[0].isdigit():
-            tokens.append(Token("num" if piece.isascii() and piece[0] != "\\" else "other", piece, spaced))
+            tokens.append(
+                Token("num" if piece.isascii() and piece[0] != "\\" else "other", piece, spaced)
+            )
         elif piece in known.IGNORED:
             continue
         elif piece in known.SPACES:
@@ -156,6 +181,7 @@ def _from_unicode(text: str) -> str:
     text = re.sub("[₀-₉ₙ]+", lambda m: f"_{{{m[0].translate(_RAISED)}}}", text)
     text = re.sub("[¼-¾⅐-⅞]", lambda m: _vulgar_fraction(m[0]), text)
     text = re.sub("[ℝℤℕℚℂ]", lambda m: rf"\mathbb{{{unicodedata.normalize('NFKC', m[0])}}}", text)
+    text = re.sub("[①-⑳][,、，]?", lambda m: f"{unicodedata.numeric(m[0][0]):.0f}, ", text)
     text = text.replace("∛", r"\sqrt[3]").replace("∜", r"\sqrt[4]").replace("º", "°")
     text = re.sub("[\u200b-\u200d\u2060-\u2062\ufeff]", "", text)
     return unicodedata.normalize("NFKC", text).replace("−", "-")
@@ -218,8 +244,8 @@ def _letters(
     if _FUSED.fullmatch(run):
         parts = _FUSED_PART.findall(run)
         return [token for part in parts for token in _letters(part, False, False, False, [])]
-    if in_text and run.isupper() and previous not in _ENDS_OPERAND and lower not in known.SHORT_WORDS:
-        in_text = len(run) > 2  # a segment such as AB
+    if len(run) == 2 and run.isascii() and lower not in known.SHORT_WORDS:
+        in_text = in_text and previous != "=" and (previous in _ENDS_OPERAND or not run.isupper())
     if in_text or _is_word(run, spaced, previous):
         return [Token("word", run, spaced)]
     return [Token("sym", letter, spaced and not place) for place, letter in enumerate(run)]
@@ -227,7 +253,7 @@ def _letters(
 
 def _is_word(run: str, spaced: bool, previous: str) -> bool:
     lower = run.lower()
-    if not run.isascii():
+    if not run.isascii() or lower in known.NUMBER_WORDS:
         return True
     if previous in _ENDS_OPERAND and (
         (spaced and lower in MEASURES and (previous != "sym" or len(run) > 2))

@@ -110,7 +110,7 @@ def read_unit(parts: list[tuple[str, int]]) -> tuple[Unit, int]:
         elif word == "unit":
             last = word
         elif word not in _EMPTY:
-            nouns.add(word)
+            nouns.add(written if len(written) <= 3 and not written.istitle() else word)  # mW, MW
     measures.pop("unit", None)
     short = len(parts) == 1 and len(parts[0][0]) <= 2 and parts[0][1] == 1
     return Unit(frozenset(measures.items()), frozenset(nouns), parts[0][0] if short else ""), scale

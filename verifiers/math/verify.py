@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from verdictgym.core.options import check_range
 from verdictgym.core.reply import visible_text
 from verdictgym.core.verdict import Verdict
 from verdictgym.verifiers.math import marks, prose
 from verdictgym.verifiers.math.compare import equivalent
+from verdictgym.verifiers.math.estimate import estimate, far_apart
 from verdictgym.verifiers.math.evaluate import exclusive
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.reference import (
+    PLAIN_NUMBER,
     Reference,
     UnusableReference,
     read_reference,
@@ -29,14 +30,12 @@ from verdictgym.verifiers.math.tree import (
 
 # Several times the longest context of a model. A longer response is refused unread.
 MAX_RESPONSE_CHARS = 4 * 2**20
-# With three, 0.333 answers 1/3 and 0.33 does not.
-SIGNIFICANT_DIGITS = 3
 
 # Decides a pair whose notation the parser does not handle.
 Algebra = Callable[[str, Reference, Rules], bool]
 
-_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?\.?")
 _TWO_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,},? [A-Za-z]{2,}")
+_CALCULUS = re.compile(r"\\(?:i+nt|lim|sum|partial)|[∫∑∂]")
 _DIFFERS = "the answer differs from the reference"
 _STATEMENTS = ("named", "rel", "list", "given", "when")
 
@@ -51,13 +50,18 @@ class _Judge:
 
     def verdict(self, answer: str) -> Verdict:
         reason = self.objection(answer)
-        return Verdict("incorrect", 0.0, answer, reason) if reason else Verdict("correct", 1.0, answer)
+        return (
+            Verdict("incorrect", 0.0, answer, reason) if reason else Verdict("correct", 1.0, answer)
+        )
 
     def objection(self, answer: str) -> str:
         """Why `answer` is wrong; empty if it is right."""
         reference, rules = self.reference, self.rules
         if answer == reference.text:
             return ""
+        digits = rules.significant_digits
+        if PLAIN_NUMBER.fullmatch(answer) and far_apart(float(answer), reference.estimate, digits):
+            return _DIFFERS
         rules.spend(len(answer))
         try:
             node = parse(answer, letter_units=not reference.has_variables)
@@ -68,11 +72,11 @@ class _Judge:
         if not reference.readings:
             return self._by_algebra(answer) if node.kind != "text" else _DIFFERS
         wanted = reference.readings[0]
-        if node.kind == wanted.kind == "int":
-            return "" if node.value == wanted.value else _DIFFERS
         pairs = [(node, reading) for reading in reference.readings]
         if is_ambiguous(answer):
             pairs.append((parse(answer, second_reading=True), wanted))
+        elif far_apart(estimate(node), reference.estimate, digits):
+            return _DIFFERS
         with exclusive():
             for node, wanted in pairs:
                 if equivalent(node, wanted, rules):
@@ -87,11 +91,14 @@ class _Judge:
 
 
 def judge(
-    response: str, reference: Any, strict: bool, thinking: bool, rules: Rules, algebra: Algebra | None
+    response: str,
+    reference: Any,
+    strict: bool,
+    thinking: bool,
+    rules: Rules,
+    algebra: Algebra | None,
 ) -> Verdict:
     """The verdict. Raises `Unsupported` if it needs `algebra` and there is none."""
-    if rules.significant_digits != SIGNIFICANT_DIGITS:
-        check_range("significant_digits", rules.significant_digits, 1)
     try:
         wanted = read_reference(reference_text(reference))
     except UnusableReference as problem:
@@ -146,8 +153,8 @@ def _has_parts(reference: Reference) -> bool:
 
 def _unmarked(text: str, judge: _Judge) -> Verdict:
     clause = prose.stated_answer(text)
-    if clause is not None and _PLAIN_NUMBER.fullmatch(clause):
-        return judge.verdict(clause.rstrip("."))
+    if clause is not None and PLAIN_NUMBER.fullmatch(clause):
+        return judge.verdict(clause)
     readings = judge.reference.readings
     wanted = readings[0] if readings else Node("rel")
     stated = clause is not None
@@ -157,18 +164,19 @@ def _unmarked(text: str, judge: _Judge) -> Verdict:
             return Verdict.accept(clause)
         if len(clause) > MAX_ANSWER_CHARS or "\n\n" in clause or _TWO_WORDS.search(clause):
             clause = prose.last_sentence(text)
+    clause = clause.rstrip(".")
     if not clause:
         return Verdict.no_answer("no final answer is stated")
     in_words = wanted.kind == "text" or (wanted.kind in ("set", "field") and not wanted.args)
-    if (stated or in_words or not _TWO_WORDS.search(clause)) and (
-        in_words or _is_formula(clause)
-    ):
-        return judge.verdict(clause.rstrip("."))
+    if (stated or in_words or not _TWO_WORDS.search(clause)) and (in_words or _is_formula(clause)):
+        return judge.verdict(clause)
     answer = prose.asserted(clause)
     if answer is None:
         return Verdict.no_answer("no final answer is stated")
     if wanted.kind not in _STATEMENTS and not re.search(r",\s| or |[<>!]=", answer):
         answer = answer.rpartition("=")[2].strip()  # the working need not parse
+    if not stated and _CALCULUS.search(answer):
+        return Verdict.no_answer("the last sentence asserts no value")
     return judge.verdict(answer)
 
 

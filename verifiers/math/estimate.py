@@ -1,0 +1,52 @@
+"""Tells in floating point that two constants are far apart, as most wrong answers are.
+
+An estimate only ever rejects. Where it might have lost its accuracy, it gives up.
+"""
+
+import math
+
+from verdictgym.verifiers.math.tree import Node
+
+# A sum this much smaller than its terms has lost digits that later steps may need.
+_MAX_CANCELLATION = 1e-2
+# Powers multiply the relative error by their exponent.
+_MAX_EXPONENT = 30
+# With these, the error after `_MAX_DEPTH` steps stays far below the narrowest margin.
+_MAX_DEPTH = 5
+_NARROWEST_MARGIN = 1e-3
+_RANGE = 1e-60, 1e60
+_CONSTANTS = {"pi": math.pi, "e": math.e}
+
+
+def far_apart(one: float, other: float, significant_digits: int) -> bool:
+    """Whether neither estimate can be the other, nor a rounding of it to that many digits."""
+    margin = 10.0 ** (1 - significant_digits) if significant_digits < 4 else _NARROWEST_MARGIN
+    return abs(one - other) > margin * max(abs(one), abs(other))  # false for NaN
+
+
+def estimate(node: Node, depth: int = 0) -> float:
+    """The value of a short real constant; NaN for anything else."""
+    kind, args, written = node
+    if kind == "int":
+        return float(written) if written < _RANGE[1] else math.nan
+    if kind == "dec":
+        return value if _RANGE[0] < (value := float(written)) < _RANGE[1] else math.nan
+    if kind == "sym":
+        return _CONSTANTS.get(written, math.nan)
+    if depth == _MAX_DEPTH or not 0 < len(args) <= 4:
+        return math.nan
+    if kind == "neg":
+        return -estimate(args[0], depth)
+    values = [estimate(child, depth + 1) for child in args]
+    result = math.nan
+    if kind == "mul":
+        result = math.prod(values)
+    elif kind == "div" and values[1]:
+        result = values[0] / values[1]
+    elif kind in ("add", "mixed") and abs(sum(values)) > _MAX_CANCELLATION * max(map(abs, values)):
+        result = sum(values)
+    elif kind == "root" and values[0] > 0 and values[1] >= 1:
+        result = values[0] ** (1 / values[1])
+    elif kind == "pow" and 1e-9 < values[0] < 1e9 and abs(values[1]) <= _MAX_EXPONENT:
+        result = values[0] ** values[1]
+    return result if _RANGE[0] < abs(result) < _RANGE[1] else math.nan
