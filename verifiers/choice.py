@@ -23,9 +23,13 @@ _LEADING = re.compile(
 )
 _ANOTHER_LETTER = re.compile(
     r"\A(?:(?i:or|and)\b|[/&+|(\s])*+([A-Z])(?:[,.)/]|\s+(?i:or|and)\b|\s*\Z)"
-    r"|\b(?i:or|maybe|perhaps|possibly|alternatively|also)\W+(?:(?i:option|choice) )?([A-Z])\b"
+    r"|\b(?i:or)\W+(?:(?i:option|choice) )?([A-Z])\b"
     r"|(?:\A|(?<=\s))\(?([A-Z])\)"
     r"|(?<=\n)([A-Z])[.:]"
+)
+_SECOND_GUESS = re.compile(
+    r"\b(?i:maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\W+"
+    r"(?:(?i:option|choice) )?([A-HJ-Z])\b"
 )
 _EXPLANATION = re.compile(r"(?:because|since)\b")
 _LABELLED = re.compile(r"\(?([A-Z])[.):]\s*(.+)", re.DOTALL)
@@ -94,10 +98,12 @@ def _chosen(answer: str, options: Mapping[str, str]) -> str | None:
     if not leading:
         return bare[1].upper() if bare else None
     letter, rest = (leading[1] or leading[2] or leading[3]).upper(), leading[4]
-    if _plain(rest) == options.get(letter) or _EXPLANATION.match(rest):
+    if _plain(rest) == options.get(letter):
         return letter
-    others = {match[match.lastindex or 0] for match in _ANOTHER_LETTER.finditer(rest)} - {letter}
-    return None if others or _plain(rest) in options.values() else letter
+    named = set(_SECOND_GUESS.findall(rest))
+    if not _EXPLANATION.match(rest):  # which may well name the options that it rules out
+        named |= {match[match.lastindex or 0] for match in _ANOTHER_LETTER.finditer(rest)}
+    return None if named - {letter} or _plain(rest) in options.values() else letter
 
 
 def _by_text(answer: str, options: Mapping[str, str]) -> str | None:

@@ -151,12 +151,11 @@ def _ask(
 
 
 def _read_ruling(reply: str, response: str) -> dict[str, Any]:
-    """The object that is the reply, or that ends it and was not copied from the response."""
+    """The object that ends the reply, unless it was copied from the response."""
     text = visible_text(reply).strip()
     fenced = _FENCED.findall(text) if text.endswith("```") else []
     ending = fenced[-1] if fenced else text[text.rfind("\n{") + 1 :]
-    is_whole = ending == text or (len(fenced) == 1 and text.startswith("```"))
-    if not is_whole and "".join(ending.split()) in "".join(response.split()):
+    if "".join(ending.split()) in "".join(response.split()):
         return {}
     try:
         ruling = json.loads(ending, strict=False)

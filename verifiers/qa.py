@@ -25,6 +25,7 @@ _PLAIN = str.maketrans(
 _RAISED = re.compile("[²³¹⁰-⁻]+")
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _ACCENT = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
+_EMPHASIS = re.compile(r"^([*_])(.+)\1\.?$")
 _ARTICLE = re.compile(r"^\W*an?\s+(?=\W*\w)|(?<![\w-])the\s+(?=\W*\w)")
 _NUMBER = r"(?:(?<![\w)-])-)?(?:\d{1,3}(?:,\d{3})++(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:[.:/,]\d+)*"
 # A sign belongs to a name in C++, C# and A+, and in the blood group AB-.
@@ -107,7 +108,7 @@ def _form(answer: str) -> _Form:
     text = _RAISED.sub(r"^\g<0>", _VULGAR_FRACTION.sub(r" \g<0>", answer.translate(_PLAIN)))
     text = unicodedata.normalize("NFKD", text).casefold()
     text = unicodedata.normalize("NFC", _ACCENT.sub("", text)).translate(_PLAIN)
-    text = _SIGNED_CURRENCY.sub(r"\1-", _ARTICLE.sub(" ", text.strip("*_")))
+    text = _SIGNED_CURRENCY.sub(r"\1-", _ARTICLE.sub(" ", _EMPHASIS.sub(r"\2", text)))
     words, units = _tokens(text)
     if not words:  # a name such as "!!!"
         return _Form((answer,), (answer,), frozenset())

@@ -1,0 +1,125 @@
+import json
+import pickle
+
+import pytest
+
+import verdictgym as vg
+
+CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Q"}]
+
+
+@pytest.fixture
+def make(tmp_path):
+    def write_and_make(rows, **options):
+        path = tmp_path / "tasks.jsonl"
+        path.write_text("\n".join(r if isinstance(r, str) else json.dumps(r) for r in rows))
+        return vg.make("math/Dataset-v0", tasks=path, **options)
+
+    return write_and_make
+
+
+def sums(count):
+    return [{"question": f"What is {n} + 1?", "answer": n + 1} for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("row", "reference"),
+    [
+        ({"question": "Q", "answer": "3 + 4 = <<3+4=7>>7\n#### 1,207"}, "1,207"),
+        ({"problem": "Q", "solution": "So $\\boxed{1}$.", "answer": "\\pi"}, "\\pi"),
+        ({"problem": "Q", "solution": "So $\\boxed{\\frac{1}{2}}$."}, "\\frac{1}{2}"),
+        ({"problem": "Q", "solution": "So $\\boxed 9$.", "answer": ""}, "9"),
+        ({"prompt": "Q", "solution": "34"}, "34"),
+        ({"question": "Q", "solution": ["Long."], "final_answer": ["$2n$"]}, "$2n$"),
+        ({"question": "Q", "final_answer": "['1', '3']"}, "1, 3"),
+        ({"Question": "Q", "Answer": [4, 1.5]}, "[4, 1.5]"),
+        ({"Question": "Q", "Answer": False}, "False"),
+        ({"question": "Q", "answer": 0}, "0"),
+        ({"question": "Q", "answer": 27.0}, "27"),
+        ({"question": "Q", "answer": 4e-05}, "0.00004"),
+        ({"prompt": CHAT, "reward_model": {"style": "rule", "ground_truth": "72"}}, "72"),
+        ({"prompt": "Q after ####", "extra_info": {"question": "Q"}, "ground_truth": 1}, "1"),
+    ],
+)
+def test_common_schemas_are_recognised(make, row, reference):
+    env = make([row])
+    env.reset(seed=0)
+    assert env.task == vg.Task("Q", reference)
+    assert env.step(env.oracle_action())[1] == 1
+    env.reset(seed=0)
+    assert env.step("\\boxed{123456}")[1] == 0
+
+
+def test_the_oracle_solves_every_task_of_every_public_file(data):
+    files = sorted((data / "math" / "tasks").iterdir())
+    assert files
+    for file in files:
+        env = vg.make("math/Dataset-v0", tasks=file)
+        text = file.read_text()
+        assert env.num_tasks == len(json.loads(text) if text[0] == "[" else text.splitlines())
+        for task in range(env.num_tasks):
+            env.reset(options={"task": task})
+            assert env.step(env.oracle_action())[4]["success"], (file.name, env.task.reference)
+
+
+def test_verl_parquet_is_read(tmp_path):
+    import pyarrow
+    import pyarrow.parquet
+
+    rows = [{"data_source": "x", "prompt": CHAT, "reward_model": {"ground_truth": "5"}}]
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "train.parquet")
+    env = vg.make("math/Dataset-v0", tasks=str(tmp_path / "train.parquet"))
+    assert list(env.tasks) == [vg.Task("Q", "5")]
+
+
+def test_columns_can_be_named_and_an_unknown_one_says_how(make):
+    rows = [{"Aufgabe": "Q", "meta": {"wert": 3}}]
+    with pytest.raises(vg.UsageError, match=r"tasks.jsonl, line 1: .*aufgabe.*question_column="):
+        make(rows)
+    env = make(rows, question_column="Aufgabe", answer_column="meta.wert")
+    assert list(env.tasks) == [vg.Task("Q", "3")]
+
+
+def test_a_missing_file_is_named():
+    with pytest.raises(vg.UsageError, match=r"no file .*absent\.jsonl"):
+        vg.make("math/Dataset-v0", tasks="absent.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("row", "fix"),
+    [
+        ('{"question": "Q", "ans', "Mend the row"),
+        ({"question": "Q", "answer": None, "label": 1}, "Fill it in"),
+        ({"question": "Q", "answer": {"a": 1}}, "not text or a number"),
+        ({"question": "Q", "solution": "We see that it must hold for all n."}, "answer_column"),
+        ({"question": "Q", "solution": "\\boxed{1} and \\boxed{2}"}, "'answer' column"),
+    ],
+)
+def test_a_broken_row_gets_one_line_and_loses_no_other(make, caplog, row, fix):
+    first, last = sums(2)
+    assert make([first, row, last]).num_tasks == 2
+    (message,) = caplog.messages
+    assert "tasks.jsonl, line 2" in message
+    assert fix in message
+    assert "\n" not in message
+
+
+def test_splits_share_out_the_file_by_question(make):
+    rows = sums(100)
+    train, test = (set(make(rows, split=split).tasks) for split in ("train", "test"))
+    assert not train & test
+    assert train | test == set(make(rows).tasks)
+    assert set(make(rows[::-1], split="test").tasks) == test
+
+
+def test_the_file_is_read_once_and_shared_until_it_changes(make, tmp_path):
+    env = make(sums(2000))
+    env.reset(options={"task": 7})
+    pickled = pickle.dumps(env)
+    assert len(pickled) < 20_000
+    assert vg.make("math/Dataset-v0", tasks=tmp_path / "tasks.jsonl").tasks is env.tasks
+    assert env.fork().tasks is env.tasks
+    assert pickle.loads(pickled).step("\\boxed{8}")[1] == 1
+    assert make(sums(3)).num_tasks == 3
+    with pytest.raises(vg.UsageError, match="has changed"):
+        pickle.loads(pickled)

@@ -1,0 +1,207 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import tracemalloc
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from verdictgym import UsageError
+from verdictgym.tasks.records import Record, json_rows, read_records, sources, structured
+
+COLUMNS = ("question", "answer")
+ROWS = [
+    {"question": 'Say "é", then;\nstop', "answer": "1,5"},
+    {"question": "x\ty | z", "answer": "\\frac{1}{2}"},
+    {"question": "{a}", "answer": "007"},
+]
+
+
+def table(delimiter=",", header=COLUMNS, rows=ROWS):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerows([header, *(row.values() for row in rows)])
+    return text.getvalue()
+
+
+def lines(rows=ROWS):
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+FORMS = {
+    "clean.jsonl": lines(),
+    "blank lines.jsonl": "\n \n" + lines().replace("}\n", "}\n\n"),
+    "no last newline.jsonl": lines().rstrip(),
+    "joined.jsonl": lines().replace("}\n", "}\ufeff", 1),
+    "fenced.jsonl": f"```json\n{lines()}```\n",
+    "lines.json": lines(),
+    "array.jsonl": json.dumps(ROWS),
+    "array.json": "// exported\n" + json.dumps(ROWS, indent=2),
+    "indented.jsonl": "\n".join(json.dumps(row, indent=2) for row in ROWS),
+    "wrapped.json": json.dumps({"version": 1, "data": ROWS}, indent=1),
+    "wrapped on one line.json": json.dumps({"test": ROWS}),
+    "pandas.json": json.dumps({c: {i: row[c] for i, row in enumerate(ROWS)} for c in COLUMNS}),
+    "capitals.jsonl": lines([{k.title(): v for k, v in row.items()} for row in ROWS]),
+    "no suffix": lines(),
+    "clean.csv": table(),
+    "semicolons.csv": table(";"),
+    "tabs.tsv": table("\t"),
+    "tabs.csv": table("\t"),
+    "sep.csv": "sep=;\n" + table(";"),
+    "title.csv": "Problems, with answers\nExported on Monday,\n\n" + table(),
+    "header case.CSV": table(header=[" Question", "ANSWER "]),
+    "empty rows.csv": table() + ",\n\n,\n",
+    "joined.csv": table(rows=ROWS[:1]) + table(rows=ROWS[1:]),
+}
+SAVINGS = {
+    "plain": str.encode,
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "gzip": lambda text: gzip.compress(text.encode("utf-8-sig")),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def save_and_read(name, content):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_records(tmp_path / name, COLUMNS))
+
+    return save_and_read
+
+
+def fields(records):
+    return [record.fields for record in records]
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_files_as_people_save_them_read_like_clean_ones(read, name):
+    for saving, save in SAVINGS.items():
+        assert fields(read(name, save(FORMS[name]))) == ROWS, saving
+
+
+def test_windows_text_is_read_with_a_warning(read, caplog):
+    assert fields(read("a.csv", table().encode("cp1252"))) == ROWS
+    assert "Windows-1252" in caplog.text
+
+
+def test_a_decimal_comma_is_kept_and_pointed_out_once(read, caplog):
+    assert fields(read("a.csv", "question;answer\na;2,5\nb;3,5\n"))[0]["answer"] == "2,5"
+    assert [("line 2" in message) for message in caplog.messages] == [True]
+
+
+def test_parquet_a_folder_and_a_hub_name_give_the_same_rows(tmp_path, monkeypatch):
+    import datasets
+    import pyarrow
+    import pyarrow.parquet
+
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    folder = tmp_path / "set"
+    folder.mkdir()
+    for name, rows in (("train", ROWS[1:]), ("test", ROWS[:1])):
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), folder / f"{name}.parquet")
+    assert fields(read_records(folder)) == ROWS
+    assert fields(read_records(f"hf://{folder}")) == ROWS[1:]
+    assert fields(read_records(f"hf://{folder}#test")) == ROWS[:1]
+    with pytest.raises(UsageError, match="Did you mean 'test'"):
+        list(read_records(f"hf://{folder}#tests"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"),
+    [
+        ("a.jsonl", '{"answer": "1"}\n{"answer": "2\n{"answer": "3"}\n', 2),
+        ("a.jsonl", '{"answer": \n{"answer": "1"}\n{"answer": "3"}\n', 1),
+        ("a.jsonl", '{"answer": "1"}\n\n[2]\n{"answer": "3"}\n', 3),
+        ("a.jsonl", '{"answer": "1"}\n{"answer": "3"}\n{"answer": "\\sqrt"}', 3),
+        ("a.jsonl", '{"answer": "1"}\n' + "[" * 100_000 + '\n{"answer": "3"}\n', 2),
+        ("a.jsonl", '{"answer": "1"}\n{"answer": ' + "9" * 5000 + '}\n{"answer": "3"}\n', 2),
+        ("a.json", '[\n {"answer": "1"},\n {"answer": "2},\n {"answer": "3"}\n]', 3),
+        ("a.json", '[{"answer": "1"}, {"answer": two}, {"answer": "3"}]', 1),
+        ("a.json", '[{"answer": "1"},\n{"answer": "3"},\n{"answ', 3),
+        ("a.json", '[{"answer": "1"},\n{"answer": "3"},\n', 3),
+        ("a.csv", 'question,answer\n"a\nb",1\n"c,2\nd,3\n', 4),
+        ("a.csv", 'question,answer\na,1\n"c,2\n"d",3\n', 3),
+        ("a.csv", "Title\nquestion,answer\na,1\nb, c,2\nd,3\n", 4),
+    ],
+    ids=range(13),
+)
+def test_a_bad_row_is_reported_by_line_and_loses_no_other(read, name, content, line):
+    records = read(name, content)
+    assert [record.number for record in records if record.problem] == [line]
+    assert [record.get("answer") for record in records if not record.problem] == ["1", "3"]
+
+
+def test_tsv_without_quoting_keeps_its_quotes(read):
+    records = read("a.tsv", 'question\tanswer\n"Hi" is a word\t1\n"so\t2\n')
+    assert [record.get("question") for record in records] == ['"Hi" is a word', '"so']
+
+
+def test_two_columns_of_one_name_are_not_guessed_between(read):
+    (record,) = read("a.csv", "question,Answer,answer\na,1,2\n")
+    assert "Two columns are named 'answer'" in record.problem
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"PK\x03\x04....", "save it as CSV"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "is not text"),
+        (gzip.compress(lines().encode())[:-20], "cut short"),
+        (b"PAR1 and no more", "Cannot read"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named(read, content, message):
+    with pytest.raises(UsageError, match=message) as caught:
+        read("mine.dat", content)
+    assert "mine.dat" in str(caught.value)
+
+
+@settings(max_examples=60)
+@given(
+    rows=st.lists(st.fixed_dictionaries({"answer": st.text(), "x": st.just([{"y": -1.5e3}])})),
+    indent=st.sampled_from([None, 0, 2]),
+    chunk=st.integers(4, 40),
+)
+def test_an_array_reads_the_same_wherever_its_pieces_end(rows, indent, chunk):
+    text = io.StringIO(json.dumps(rows, indent=indent))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_rows, "_CHUNK", chunk)
+        assert fields(json_rows.json_values("a", text.read(chunk), text)) == rows
+
+
+@pytest.mark.parametrize("write", [lines, json.dumps, lambda rows: table(rows=rows)])
+def test_reading_holds_only_a_little_of_the_file(tmp_path, write):
+    path = tmp_path / "big"
+    path.write_text(write([{"question": "q" * 5000, "answer": "1"}] * 2000))
+    tracemalloc.start()
+    count = sum(1 for _ in sources.read_records(path, COLUMNS))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 2000
+    assert peak < path.stat().st_size / 5
+
+
+def test_columns_are_found_by_any_spelling_and_inside_cells():
+    record = Record("f", 1, {"reward_model": "{'Ground Truth': 0}", "answer": " ", "label": 1})
+    assert record.get("answer", "Reward-Model.ground_truth") == 0
+    with pytest.raises(UsageError, match="'answer' is empty"):
+        record.need(["answer", "label"])
+    with pytest.raises(
+        UsageError, match=r"no 'gold' column \(found: reward_model.*with the_option"
+    ):
+        record.need(["label"], "the_option", "gold")
+
+
+@pytest.mark.parametrize("cell", ["[0, 1)", "{1, 2}", "[" * 5000, "[x]", 3])
+def test_a_cell_that_spells_no_list_or_mapping_is_unchanged(cell):
+    assert structured(cell) == cell

@@ -1,0 +1,65 @@
+import pytest
+
+import verdictgym as vg
+
+CITIES = ["Rome", "Paris", "Oslo"]
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "B",
+        "(b)",
+        {"answer": "B", "options": CITIES},
+        {"answer": 1, "options": CITIES},
+        {"answer": "paris", "options": CITIES},
+        {"answer": "B", "options": {"a": "Rome", "b": "Paris"}},
+        {"answer": "Paris", "options": ["A) Rome", "B) Paris"]},
+    ],
+)
+def test_the_reference_may_name_its_option_in_several_ways(reference):
+    assert vg.verify("choice", "Option B", reference) == vg.verify("choice", "b", "B")
+    assert vg.verify("choice", "Option B", reference).correct
+    assert vg.verify("choice", "Option A", reference).status == "incorrect"
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "Paris",
+        "",
+        2,
+        {"answer": "E", "options": CITIES},
+        {"answer": 3, "options": CITIES},
+        {"answer": 1, "options": [3, 2, 1, 0]},
+    ],
+)
+def test_a_reference_that_names_no_one_option_is_an_error(reference):
+    assert vg.verify("choice", "A", reference).status == "error"
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "A cat sat on the mat",
+        "The answer is a hard one to find.",
+        "A/B",
+        "AB",
+        "A, B, C",
+        "A. or maybe B.",
+        "A) Paris",
+        "(A) (B) (C)",
+        "The answer is A and B.",
+        "The answer is A, but it could also be C.",
+        "The answer is A because it fits, or maybe C.",
+    ],
+)
+def test_a_letter_that_is_not_the_one_choice_earns_nothing(response):
+    verdict = vg.verify("choice", response, {"answer": "A", "options": CITIES})
+    assert verdict.status == "no_answer"
+
+
+def test_an_option_whose_text_mentions_letters_can_be_chosen():
+    reference = {"answer": "C", "options": ["x", "y", "A and B"]}
+    assert vg.verify("choice", "C. A and B", reference).correct
+    assert vg.verify("choice", "A and B", reference).correct

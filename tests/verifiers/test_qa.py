@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import verdictgym as vg
+
+
+def tagged(answer, reference, **options):
+    return vg.verify("qa", f"<answer>{answer}</answer>", reference, **options)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("The Beatles", "beatles"),
+        ("U.S.A.", "USA"),
+        ("J.K. Rowling", "J. K. Rowling"),
+        ("Spider-Man", "Spiderman"),
+        ("O’Brien", "OBrien"),
+        ("Łódź", "Lodz"),
+        ("Straße", "STRASSE"),
+        ("Simon & Garfunkel", "Simon and Garfunkel"),
+        ("−40", "-40"),
+        ("1914–1918", "1914-1918"),
+        ("$1,200.00", "1200"),
+        (".5", "0.5"),
+        ("50%", "50 percent"),
+        ("F-16", "F 16"),
+        ("ＡＢＣ１２", "abc12"),
+        ("July 4, 1776", "July 4 1776"),
+        ("!!!", "!!!"),
+    ],
+)
+def test_spellings_of_one_answer_match(one, other):
+    assert tagged(one, other).correct
+    assert tagged(other, one).correct
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("10²", "102"),
+        ("1½", "11/2"),
+        ("1 2", "12"),
+        ("1,5", "15"),
+        ("3:30", "330"),
+        (".5", "5"),
+        ("Python 3.10", "Python 3.1"),
+        ("-$5", "$5"),
+        ("5%", "$5"),
+        ("C", "C++"),
+        ("A-", "A"),
+        ("A*", "A"),
+        ("a", "the"),
+        ("hepatitis A", "hepatitis"),
+        ("x < 3", "x > 3"),
+        ("B♭", "B"),
+        ("かき", "かぎ"),
+        ("काम", "कम"),
+        ("?", "!!!"),
+    ],
+)
+def test_look_alikes_do_not(one, other):
+    assert tagged(one, other).status == "incorrect"
+    assert tagged(other, one).status == "incorrect"
+
+
+@pytest.mark.parametrize(
+    ("response", "status"),
+    [
+        ("<answer>Rome</answer>\n<answer>Oslo</answer>", "no_answer"),
+        ("1. \\boxed{Rome}\n2. \\boxed{Oslo}", "no_answer"),
+        ("<answer>Oslo</answer> so \\boxed{oslo}", "correct"),
+        ("<answer>Rome</answer> Actually: <answer>Oslo</answer>", "correct"),
+        ("I use <answer> and </answer>. <answer>Oslo</answer>", "correct"),
+        ("Rome\nOslo", "incorrect"),
+        ("It lies in Norway.\nOslo", "correct"),
+        ("**Final Answer:** Oslo", "correct"),
+        ("<answer>" + "Oslo " * 200_000 + "</answer>", "timeout"),
+        ("<answer>" * 100_000, "no_answer"),
+        ("\\boxed{" * 100_000 + "Oslo}", "correct"),
+    ],
+    ids=range(11),
+)
+def test_one_final_answer_counts(response, status):
+    assert vg.verify("qa", response, "Oslo").status == status
+
+
+def test_strict_needs_a_mark_and_thinking_needs_its_end():
+    assert vg.verify("qa", "Oslo", "Oslo", strict=True).status == "no_answer"
+    assert tagged("Oslo", "Oslo", thinking=True).status == "no_answer"
+    assert vg.verify("qa", "hm</think>Oslo", "Oslo", thinking=True).correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference", "score"),
+    [
+        ("Barack Obama", ["Michelle", "Barack Hussein Obama"], 0.8),
+        ("Obama Obama Obama", "Obama", 0.5),
+        ("Lisbon or Rome", "Lisbon", 0),
+        ("yes no", "yes", 0),
+        ("the Nile", "Nile", 1),
+    ],
+)
+def test_f1_gives_a_fraction_only_when_asked(answer, reference, score):
+    verdict = tagged(answer, reference, metric="f1")
+    assert (verdict.score, verdict.correct) == (pytest.approx(score), score == 1)
+    assert tagged(answer, reference).score == (score == 1)
+
+
+def test_references_come_in_several_types():
+    assert tagged("1969", 1969).correct
+    assert tagged("Yes.", True).correct
+    assert tagged("b", np.array(["a", "b"])).correct
+    assert {tagged("x", bad).status for bad in ("", [], None, {"a": 1}, [" "])} == {"error"}
+
+
+PIECES = ["<answer>", "</answer>", "\\boxed{", "}", "answer is ", "A", ")", "-", ".", "1", "\ud800"]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
+def test_no_response_is_an_error(response):
+    assert vg.verify("qa", response, "A", metric="f1").status != "error"
+    assert vg.verify("choice", response, {"answer": "A", "options": ["x", "y"]}).status != "error"
