@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from verdictgym.core.errors import UsageError, describe
-from verdictgym.rollout.trajectory import check_version
+from verdictgym.rollout.run_folder import (
+    METRICS,
+    SUMMARY,
+    TRAJECTORIES,
+    read_json,
+    to_json,
+    write_json,
+    write_whole,
+)
 from verdictgym.train.settings import Settings
 
 FORMAT_VERSION = 1
@@ -18,7 +26,7 @@ FORMAT_VERSION = 1
 # A run may be resumed with other values of these. Only `steps` changes what is learned.
 _ADJUSTABLE = {"steps", "checkpoint_every", "keep_checkpoints", "tensorboard", "threads"}
 _ADJUSTABLE |= {"batch_size", "pack_tokens", "max_logprob_gap"}
-_PARTIAL = ".partial-"
+_PARTIAL = ".checkpoint.part"
 
 
 class RunFolder:
@@ -33,23 +41,24 @@ class RunFolder:
         self.path, self._settings = path.expanduser(), settings
         self.checkpoint: Path | None = None
         self.state: dict[str, Any] = {}
-        self._stored = json.loads(json.dumps(vars(settings), default=str))
+        self._stored = json.loads(to_json(vars(settings)))
         self._open = ExitStack()
         self._board: Any = None
 
     def __enter__(self) -> Self:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = os.open(self.path, os.O_RDONLY)
+        except OSError as error:
+            raise UsageError(f"Cannot use the folder {self.path}: {describe(error)}") from error
         with ExitStack() as opening:
+            opening.callback(os.close, lock)
             try:
-                self.path.mkdir(parents=True, exist_ok=True)
-                lock = os.open(self.path, os.O_RDONLY)
-                opening.callback(os.close, lock)
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise UsageError(
-                    f"A run is in progress in {self.path}. Pick another folder."
-                ) from None
-            except OSError as error:
-                raise UsageError(f"Cannot use the folder {self.path}: {describe(error)}") from error
+                raise UsageError(f"A run is in progress in {self.path}. Pick another.") from None
+            except OSError:
+                pass  # some network file systems have no locks
             self._find_checkpoint()
             self._open = opening.pop_all()
         return self
@@ -59,10 +68,9 @@ class RunFolder:
 
     def begin(self) -> None:
         """Forget what was written after the newest checkpoint, since those steps run again."""
-        for partial in [*self.path.glob(f"{_PARTIAL}*")]:
-            shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
+        shutil.rmtree(self.path / _PARTIAL, ignore_errors=True)
         self.write_summary(self.state.get("results", {}))
-        with (self.path / "metrics.jsonl").open("ab") as metrics:
+        with (self.path / METRICS).open("ab") as metrics:
             metrics.truncate(min(self.state.get("metrics_bytes", 0), metrics.tell()))
         if self._settings.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
@@ -72,7 +80,7 @@ class RunFolder:
             self._board = self._open.enter_context(board)
 
     def log(self, metrics: Mapping[str, Any]) -> None:
-        with (self.path / "metrics.jsonl").open("a", encoding="utf-8") as file:
+        with (self.path / METRICS).open("a", encoding="utf-8") as file:
             file.write(_line(metrics))
         for name, value in metrics.items() if self._board else ():
             if name not in ("step", "stage"):
@@ -80,7 +88,7 @@ class RunFolder:
 
     def save(self, write_model: Callable[[Path], None], state: Mapping[str, Any]) -> None:
         """Add a checkpoint, which appears whole or not at all, and then remove the oldest."""
-        partial, metrics = self.path / f"{_PARTIAL}checkpoint", self.path / "metrics.jsonl"
+        partial, metrics = self.path / _PARTIAL, self.path / METRICS
         partial.mkdir()
         try:
             write_model(partial)
@@ -99,30 +107,24 @@ class RunFolder:
 
     def write_summary(self, results: Mapping[str, Any]) -> dict[str, Any]:
         summary = {"format_version": FORMAT_VERSION, **results, "settings": self._stored}
-        self._replace("summary.json", json.dumps(summary, indent=2) + "\n")
+        write_json(self.path / SUMMARY, summary)
         return summary
 
     def write_trajectories(self, records: Iterable[Mapping[str, Any]]) -> None:
-        self._replace("trajectories.jsonl", "".join(map(_line, records)))
-
-    def _replace(self, name: str, text: str) -> None:
-        partial = self.path / f"{_PARTIAL}{name}"
-        partial.write_text(text, "utf-8")
-        _flush(partial)
-        partial.replace(self.path / name)
+        write_whole(self.path / TRAJECTORIES, (_line(record).encode() for record in records))
 
     def _find_checkpoint(self) -> None:
-        summary = self.path / "summary.json"
-        written = ("metrics.jsonl", "trajectories.jsonl", "checkpoints")
+        summary = self.path / SUMMARY
+        written = (METRICS, TRAJECTORIES, "checkpoints")
         if not summary.exists() and not any((self.path / name).exists() for name in written):
             return
-        earlier = _read(summary).get("settings") if summary.exists() else None
+        earlier = read_json(summary).get("settings") if summary.exists() else None
         if not isinstance(earlier, dict) or "algorithm" not in earlier:
             raise UsageError(
                 f"{self.path} holds something other than a training run. Pick another."
             )
         checkpoints = sorted(self.path.glob("checkpoints/step-*"))
-        if not checkpoints and not _is_finished(summary):
+        if not checkpoints and "checkpoint" not in read_json(summary):
             return
         # A setting that the earlier release lacked had its default.
         defaults = vars(Settings(model="", envs=[""])) | {"eval_envs": []}
@@ -136,26 +138,13 @@ class RunFolder:
         if not checkpoints:
             raise UsageError(f"{self.path} holds a finished run with no checkpoints. Pick another.")
         self.checkpoint = checkpoints[-1]
-        self.state = _read(self.checkpoint / "state.json")
+        self.state = read_json(self.checkpoint / "state.json")
         if self.state["step"] > self._settings.steps:
             raise UsageError(f"{self.path} is at step {self.state['step']} already. Raise 'steps'.")
 
 
-def _is_finished(summary: Path) -> bool:
-    return "checkpoint" in _read(summary)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        record: dict[str, Any] = json.loads(path.read_bytes())
-        check_version(record)
-    except (OSError, ValueError, RecursionError) as error:
-        raise UsageError(f"Cannot resume from {path}: {describe(error)}") from error
-    return record
-
-
 def _line(record: Mapping[str, Any]) -> str:
-    return json.dumps({"format_version": FORMAT_VERSION, **record}, default=str) + "\n"
+    return to_json({"format_version": FORMAT_VERSION, **record}) + "\n"
 
 
 def _flush(path: Path) -> None:

@@ -28,6 +28,12 @@ _log = logging.getLogger(__name__)
 _EPISODES_KEPT = 64
 # For each source, enough problems to show the tiny model the words that they have in common.
 _VOCABULARY_PROBLEMS = 16
+# One step with nothing to learn from is chance. This many in a row is worth telling.
+_PATIENCE = 5
+_NO_SIGNAL = (
+    "Nothing is being learned: every group is flat or dropped. Check success_rate, invalid_replies "
+    "and cut_replies in metrics.jsonl, and change the difficulty or 'max_tokens', or warm start."
+)
 
 
 def run(
@@ -73,9 +79,16 @@ def run(
             test("warm_start")
         save(0)
 
+    idle_steps = 0
     for step in range(folder.state.get("step", 0) + 1, settings.steps + 1):
         try:
-            record({"stage": "rl", "step": step, **train_step(learner, tasks.source, step)})
+            metrics = train_step(learner, tasks.source, step)
+            record({"stage": "rl", "step": step, **metrics})
+            idle_steps = (
+                0 if max(metrics.get("flat_groups", 0), metrics["dropped"]) < 1 else idle_steps + 1
+            )
+            if idle_steps == _PATIENCE:
+                _log.warning(_NO_SIGNAL)
             if step % settings.checkpoint_every == 0 or step == settings.steps:
                 save(step)
         except Fault as fault:
@@ -92,7 +105,7 @@ def run(
 
 def train_step(learner: Learner, source: Mixture, step: int) -> dict[str, float]:
     """Sample groups of episodes, learn from them, and return the step's metrics."""
-    settings, started = learner.settings, time.perf_counter()
+    settings, started, cpu_started = learner.settings, time.perf_counter(), time.process_time()
     trajectories = play(
         source.draw(settings.groups),
         learner.policy,
@@ -112,7 +125,8 @@ def train_step(learner: Learner, source: Mixture, step: int) -> dict[str, float]
     learner.policy.forget()
     seconds = time.perf_counter() - started
     tokens = sum(t.generation.completion_tokens or 0 for one in trajectories for t in one.turns)
-    return {**metrics, "seconds": seconds, "tokens_per_second": tokens / seconds}
+    metrics |= {"seconds": seconds, "cpu_seconds": time.process_time() - cpu_started}
+    return {**metrics, "tokens_per_second": tokens / seconds}
 
 
 def warm_start_step(learner: Learner, source: Mixture) -> float:

@@ -18,8 +18,8 @@ _RECIPES = Path(__file__).with_name("recipes")
 # Hundreds of times any real recipe.
 _MAX_BYTES = 2**18
 _ENV_FIELDS = ("id", "options", "weight")
-_COUNTS = ("groups", "group_size", "max_tokens", "window", "epochs", "minibatches", "pack_tokens")
-_COUNTS_TOO = ("checkpoint_every", "keep_checkpoints", "threads", "batch_size", "max_context")
+_COUNTS = {"groups", "group_size", "max_tokens", "max_context", "window", "epochs", "minibatches"}
+_COUNTS |= {"batch_size", "pack_tokens", "checkpoint_every", "keep_checkpoints", "threads"}
 _SHARES = ("gamma", "gae_lambda", "clip_low")
 
 
@@ -100,7 +100,7 @@ class Settings:
             if isinstance(value, float) and not math.isfinite(value):
                 raise UsageError(f"Option {name!r} must be a finite number, not {value}.")
             if isinstance(value, int | float):
-                least = 1 if name in _COUNTS + _COUNTS_TOO else 0
+                least = 1 if name in _COUNTS else 0
                 check_range(name, value, least, 1 if name in _SHARES else None)
         for name in ("envs", "eval_envs"):
             object.__setattr__(self, name, [_env_entry(entry) for entry in getattr(self, name)])
