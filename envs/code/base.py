@@ -1,0 +1,158 @@
+"""What the coding environments share: running code before it is submitted, and submitting it."""
+
+import re
+from collections.abc import Mapping
+from random import Random
+from typing import Any
+
+from verdictgym.core.options import check_range
+from verdictgym.core.outcome import Outcome, Step
+from verdictgym.core.question import QuestionEnv
+from verdictgym.core.reply import Reply, submitted_code, visible_text
+from verdictgym.core.tool import ToolCall, ToolSpec
+from verdictgym.core.verdict import Check
+from verdictgym.sandbox import Execution, SandboxOption, get_sandbox, sandbox_for
+from verdictgym.sandbox.base import (
+    DEFAULT_TIMEOUT,
+    MAX_TIMEOUT,
+    MIN_TIMEOUT,
+    ServiceLost,
+    WorkerLost,
+)
+from verdictgym.tasks.code.task import CodeTask
+from verdictgym.tools.python import CODE_PARAMETER, checked_code, shown
+from verdictgym.verifiers.code.reference import read_reference
+from verdictgym.verifiers.code.run import run_tests
+
+_RUN = ToolSpec(
+    "python", "Run Python code, with the public tests if there are any.", CODE_PARAMETER
+)
+# How a model writes a tool's result for itself.
+_INVENTED_RESULT = re.compile(r"<tool_response>|<information>|```output\b")
+_FAILURES_SHOWN = 3
+
+
+class CodeEnv(QuestionEnv):
+    """A subclass writes `pose`, which gives a `CodeTask`.
+
+    Options:
+        sandbox: where code runs.
+        timeout: the seconds that one test may take.
+        fraction: pay the share of hidden tests passed, instead of all or nothing.
+        attempts: how many answers may be submitted; 1 by default, whatever `max_turns` is.
+    """
+
+    verifier = "code"
+    boxed_moves = False
+    default_turns = 4
+    reply_format = "Submit your final code as a ```python block inside <answer></answer> tags."
+
+    task: CodeTask
+
+    def __init__(
+        self,
+        *,
+        sandbox: SandboxOption = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        fraction: bool = False,
+        attempts: int | None = None,
+        **common: Any,
+    ) -> None:
+        super().__init__(attempts=1 if attempts is None else attempts, **common)
+        check_range("timeout", timeout, MIN_TIMEOUT, MAX_TIMEOUT)
+        get_sandbox(sandbox)
+        self.sandbox, self.timeout, self.fraction = sandbox, timeout, fraction
+        self._added_tools.pop("python", None)  # this environment's own takes its place
+        self.own_tools = (_RUN,) if self.max_turns > 1 else ()
+        self._action = ""
+
+    def begin_step(self, action: str) -> Step | Check:
+        self._action = action
+        return super().begin_step(action)
+
+    def read_move(self, reply: Reply) -> str | None:
+        if self.turn < self.max_turns:
+            if reply.call is not None or (self.strict and reply.answer is None):
+                return None
+            text = reply.text
+        else:
+            # No block can be run now, so the first does not end the reply; an invented result does.
+            text = visible_text(self._action, self.thinking)
+            invented = _INVENTED_RESULT.search(text, len(reply.text))
+            text = text[: invented.start()] if invented else text
+        bare = (
+            not self.strict and reply.call is None and "```" not in text and "<answer>" not in text
+        )
+        return text if bare and text.strip() else submitted_code(text, "python")
+
+    def play(self, move: str) -> Outcome | Check:
+        return Check("code", self.write_move(move), self.task.reference, self.verifier_options())
+
+    def write_move(self, move: str) -> str:
+        return as_answer(move)
+
+    def verifier_options(self) -> Mapping[str, Any]:
+        options = {"timeout": self.timeout, "fraction": self.fraction}
+        return options if self.sandbox is None else {**options, "sandbox": self.sandbox}
+
+    def use_tool(self, call: ToolCall) -> Outcome:
+        code = checked_code(call.arguments)
+        if self.task.public is None:
+            return Outcome(run_program(code, self.sandbox, self.timeout))
+        tests = read_reference(self.task.public)
+        report = run_tests(
+            code, tests, sandbox=self.sandbox, timeout=self.timeout, keep_going=True, show=True
+        )
+        lines = [shown(report.printed)] if report.printed.strip() else []
+        lines.append(f"Public tests: {report.passed} of {report.total} passed.")
+        return Outcome(shown("\n".join(lines + report.failures[:_FAILURES_SHOWN]), 8000))
+
+    def instructions(self) -> str:
+        if not self.own_tools:
+            return super().instructions()
+        seen = "what it prints" + " and the public tests' results" * (self.task.public is not None)
+        trial = (
+            f"To try code, write a ```python block and end your reply there; you will see {seen}."
+        )
+        return f"{trial} Each run starts afresh.\n{super().instructions()}"
+
+    def oracle_move(self) -> Any:
+        # A data set may come without solutions, and then the oracle has none either.
+        return self.task.solution or "raise NotImplementedError"
+
+    def random_move(self, rng: Random) -> str | ToolCall:
+        reference = self.task.reference
+        name = reference.get("fn_name") or reference.get("entry_point")
+        value = rng.choice(["None", "[]", "''", "True", "False", str(rng.randrange(10))])
+        if name and name.isidentifier():
+            return f"def {name}(*arguments):\n    return {value}"
+        return f"print({value})"
+
+    def hidden_solution(self) -> str | None:
+        return self.task.solution
+
+
+def as_answer(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
+    return f"<answer>\n{fence}python\n{code}\n{fence}\n</answer>"
+
+
+def literal(value: object) -> str:
+    """Python source for `value` that holds nothing which a reply's parser would act on."""
+    return ascii(value).replace("<", r"\x3c").replace("`", r"\x60")
+
+
+def run_program(
+    code: str, sandbox: SandboxOption, timeout: float, files: Mapping[str, str] | None = None
+) -> str:
+    """An observation of one run."""
+    try:
+        execution = sandbox_for(sandbox, code).run(code, files=files, timeout=timeout)
+    except WorkerLost as lost:
+        if isinstance(lost, ServiceLost):
+            raise
+        execution = Execution("crashed")
+    output = shown(execution.stdout + execution.stderr)
+    if execution.status != "ok" and not (execution.status == "failed" and execution.stderr):
+        output = f"{output}\n{execution.explanation}".lstrip("\n")
+    return output or "The code ran and printed nothing."

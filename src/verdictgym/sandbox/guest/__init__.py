@@ -1,0 +1,10 @@
+"""The program that runs inside a sandbox.
+
+Its source is sent to a fresh interpreter, which may be another machine's, so it uses only the
+standard library and relative imports. Whatever it imports, every fork pays for.
+
+    host <-> server <-> runner <-> program
+
+The server lives as long as the worker and enforces the limits. A runner is forked and confined for
+each job. Untrusted code runs in a program, which is a child of the runner.
+"""

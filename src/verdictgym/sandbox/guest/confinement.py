@@ -1,0 +1,172 @@
+"""What holds a job in: the scratch folder, the limits, and the kernel's filters."""
+
+import os
+import resource
+import sys
+from contextlib import suppress
+from typing import Any
+
+from . import landlock, linux, namespaces, seccomp
+from .frames import MEGABYTE
+
+# Enough for any repository that a task holds; each file costs kernel memory.
+MAX_FILES = 4096
+_MAX_DESCRIPTORS = 128
+# Deep recursion through C, as with `lru_cache`, is normal in contest programs.
+_STACK = 128 * MEGABYTE
+_SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib")
+_SYSTEM_DATA = ("/etc/ld.so.cache", "/etc/alternatives", "/usr/share/zoneinfo", "/nix/store")
+_IN_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg")
+
+
+class Confinement:
+    """Made once for a worker. `settings` comes from the host's `Pool`."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.limits: dict[str, int] = settings["limits"]
+        self.in_namespaces: bool = settings["namespaces"]
+        self.in_container: bool = settings["container"]
+        self.shares_host = not (self.in_namespaces or self.in_container)
+        self._readable = _visible_paths(settings["paths"])
+        self._own_pid_namespace = -1
+        self.proc = os.open("/proc", os.O_RDONLY) if linux.IS_LINUX else -1
+        if self.in_namespaces:
+            namespaces.enter(self._readable, settings["hidden"])
+            self._own_pid_namespace = os.open("self/ns/pid", os.O_RDONLY, dir_fd=self.proc)
+            self._readable = ["/"]
+        # Keeps a job, which runs as the same user, out of the memory of the server and the runner.
+        linux.prctl(linux.SET_DUMPABLE, 0)
+        linux.prctl(linux.SET_CHILD_SUBREAPER, 1)
+        linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
+        self.landlock = landlock.version() if settings["filters"] else 0
+        self._ruleset = -1
+        self._filter = self._program_filter = None
+        if settings["filters"] and seccomp.available():
+            may_signal = not self.shares_host or self.landlock >= landlock.SCOPES_SIGNALS
+            self._filter = seccomp.job_filter(shares_host=self.shares_host, may_signal=may_signal)
+            self._program_filter = seccomp.single_process_filter() if self.shares_host else None
+        self.scratch = namespaces.SCRATCH
+        if not self.in_namespaces:
+            parent = "/tmp" if self.in_container else settings["temporary"]
+            self.scratch = os.path.join(parent, f"verdictgym-{os.urandom(8).hex()}")
+        self._writable = ["/tmp", "/dev/shm"] if self.in_container else [self.scratch]
+        os.environ["HOME"] = os.environ["TMPDIR"] = self.scratch
+        self._make_scratch()
+
+    def report(self) -> dict[str, Any]:
+        return {
+            "namespaces": self.in_namespaces,
+            "container": self.in_container,
+            "landlock": self.landlock,
+            "seccomp": self._filter is not None,
+            "python": sys.version.split()[0],
+        }
+
+    def fork_runner(self) -> int:
+        if self.in_namespaces:
+            return namespaces.fork_in_new_pid_namespace(self._own_pid_namespace)
+        return os.fork()
+
+    def confine_runner(self) -> None:
+        os.setsid()
+        os.chdir(self.scratch)
+        if not self.in_namespaces:
+            linux.prctl(linux.SET_PDEATHSIG, 9)
+            linux.prctl(linux.SET_CHILD_SUBREAPER, 1)
+        _lower(resource.RLIMIT_CORE, 0)
+        _lower(resource.RLIMIT_NOFILE, _MAX_DESCRIPTORS)
+        _lower(resource.RLIMIT_AS, self.limits["memory_mb"] * MEGABYTE)
+        _lower(resource.RLIMIT_FSIZE, self.limits["disk_mb"] * MEGABYTE)
+        if self.in_namespaces:  # elsewhere it would count all of the user's processes
+            _lower(resource.RLIMIT_NPROC, self.limits["processes"] + 3)
+        with suppress(ValueError, OSError):
+            hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
+            resource.setrlimit(resource.RLIMIT_STACK, (_STACK, hard))
+        linux.drop_capabilities()
+        if self.landlock:
+            landlock.restrict(self._ruleset)
+        if self._filter:
+            self._filter.install()
+
+    def confine_program(self) -> None:
+        # One byte over, so that output which reached the limit can be told from output cut by it.
+        _lower(resource.RLIMIT_FSIZE, self.limits["output_mb"] * MEGABYTE + 1)
+        if self.shares_host:
+            linux.prctl(linux.SET_PDEATHSIG, 9)
+        if self._program_filter:
+            self._program_filter.install()
+
+    def is_untouched(self) -> bool:
+        """Whether the writable folders are as they were made."""
+        try:
+            return self._fingerprint() == self._pristine
+        except OSError:
+            return False
+
+    def renew_scratch(self) -> None:
+        if not self.is_untouched():
+            self.remove_scratch()
+            self._make_scratch()
+
+    def remove_scratch(self) -> None:
+        if self.in_namespaces:
+            namespaces.unmount_scratch()
+            return
+        for folder in self._writable:
+            _empty(folder)
+        with suppress(FileNotFoundError):
+            os.rmdir(self.scratch)
+
+    def _make_scratch(self) -> None:
+        if self.in_namespaces:
+            namespaces.mount_scratch(self.limits["disk_mb"], MAX_FILES)
+        else:
+            os.mkdir(self.scratch, 0o700)
+        self._pristine = self._fingerprint()
+        if self.landlock:
+            if self._ruleset >= 0:
+                os.close(self._ruleset)
+            devices = list(namespaces.DEVICES)
+            self._ruleset = landlock.make_ruleset(self._readable, devices, self._writable)
+
+    def _fingerprint(self) -> list[object]:
+        status = os.stat(self.scratch)
+        listings = [os.listdir(folder) for folder in dict.fromkeys([self.scratch, *self._writable])]
+        return [status.st_mode, status.st_ctime_ns, *listings]
+
+
+def _visible_paths(extra: list[str]) -> list[str]:
+    """Libraries and programs only: projects and data are often kept elsewhere under /usr."""
+    prefixes = {sys.prefix, sys.base_prefix, os.path.dirname(os.path.dirname(sys.executable))}
+    wanted = [os.path.join(prefix, name) for prefix in prefixes for name in _IN_PREFIX]
+    wanted = [path for path in [*_SYSTEM, *_SYSTEM_DATA, *wanted, *extra] if os.path.exists(path)]
+    paths: list[str] = []
+    for path in sorted({*map(os.path.abspath, wanted), *map(os.path.realpath, wanted)}):
+        if not any(path.startswith(parent + "/") for parent in paths):
+            paths.append(path)
+    return paths
+
+
+def _lower(kind: int, most: int) -> None:
+    try:
+        resource.setrlimit(kind, (most, most))
+    except (ValueError, OSError):
+        hard = resource.getrlimit(kind)[1]
+        if linux.IS_LINUX and not 0 <= hard <= most:
+            raise
+
+
+def _empty(folder: str) -> None:
+    """Remove what is in `folder`, at any depth and whatever its permissions."""
+    while entries := list(os.scandir(folder)):
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                os.unlink(entry.path)
+                continue
+            # Lifting each folder's content to the top needs neither recursion nor long paths.
+            os.chmod(entry.path, 0o700)
+            for inner in list(os.scandir(entry.path)):
+                if inner.is_dir(follow_symlinks=False):
+                    os.chmod(inner.path, 0o700)
+                os.rename(inner.path, os.path.join(folder, os.urandom(8).hex()))
+            os.rmdir(entry.path)

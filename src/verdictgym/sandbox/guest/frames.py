@@ -1,0 +1,40 @@
+"""The messages between the host, the server, the runner and a program."""
+
+import os
+import struct
+
+# From the host: the seconds allowed and the size of the body. An empty body ends the job.
+REQUEST = struct.Struct("<dQ")
+# To the host: an index into ENDINGS and the size of the body. All but the first end the job.
+REPLY = struct.Struct("<BQ")
+ENDINGS = ("answered", "timeout", "memory", "processes", "disk", "crashed", "fault")
+SIZE = struct.Struct("<Q")
+MEGABYTE = 1 << 20
+
+
+def write_all(descriptor: int, data: bytes | memoryview) -> None:
+    written = os.write(descriptor, data)
+    while written < len(data):
+        written += os.write(descriptor, memoryview(data)[written:])
+
+
+def read_exactly(descriptor: int, size: int) -> bytes:
+    parts = []
+    while size:
+        part = os.read(descriptor, min(size, MEGABYTE))
+        if not part:
+            raise EOFError
+        parts.append(part)
+        size -= len(part)
+    return b"".join(parts)
+
+
+def send(descriptor: int, body: bytes) -> None:
+    write_all(descriptor, SIZE.pack(len(body)) + body)
+
+
+def receive(descriptor: int, most: int = 1 << 40) -> bytes:
+    (size,) = SIZE.unpack(read_exactly(descriptor, SIZE.size))
+    if size > most:
+        raise EOFError
+    return read_exactly(descriptor, size)

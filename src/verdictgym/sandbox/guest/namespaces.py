@@ -1,0 +1,117 @@
+"""Moves a worker into namespaces of its own, with a read-only view of Python and little else."""
+
+import os
+import struct
+import sys
+from contextlib import suppress
+
+from .linux import SET_DUMPABLE, SET_PDEATHSIG, call, prctl
+
+SCRATCH = "/scratch"
+DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+
+_MOUNT, _UTS, _IPC, _USER, _PID, _NET = (1 << bit for bit in (17, 26, 27, 28, 29, 30))
+_READ_ONLY, _NO_SUID, _NO_DEV, _REMOUNT, _BIND = 1, 2, 4, 32, 4096
+_RECURSIVE, _PRIVATE, _DETACH = 1 << 14, 1 << 18, 2
+_PIVOT_ROOT = {"x86_64": 155, "aarch64": 41, "riscv64": 41, "ppc64le": 203, "s390x": 217}
+_MOUNT_SETATTR = 442
+_NOBODY = 65534
+# The view is put together on a tmpfs mounted here, in a mount namespace that nobody else sees.
+_STAGE = "/tmp"
+
+
+def enter(visible: list[str], hidden: list[str]) -> None:
+    """Return as process 1 of a new pid namespace. The process that called waits for it."""
+    own = os.open("/proc/self", os.O_RDONLY | os.O_DIRECTORY)
+    if os.geteuid() == 0:
+        # The interpreter may be in a home that only root can enter, so mount before dropping root,
+        # which has to be dropped because the limit on processes does not bind it.
+        call("unshare", _MOUNT)
+        _build_view(visible, hidden)
+        os.setgroups([])
+        os.setresgid(_NOBODY, _NOBODY, _NOBODY)
+        os.setresuid(_NOBODY, _NOBODY, _NOBODY)
+        prctl(SET_DUMPABLE, 1)
+        _become_own_user(own)
+        for folder in filter(os.path.isdir, sys.path):
+            os.listdir(folder)  # or else every import would fail, and look like a wrong answer
+    else:
+        _become_own_user(own)
+        _build_view(visible, hidden)
+    os.close(own)
+    call("unshare", _PID | _NET | _IPC | _UTS)
+    call("sethostname", b"sandbox", 7)
+    if server := os.fork():
+        os.closerange(0, 256)
+        os.waitpid(server, 0)
+        os._exit(0)
+    prctl(SET_PDEATHSIG, 9)
+    os.setsid()
+
+
+def fork_in_new_pid_namespace(own_namespace: int) -> int:
+    """`os.fork`, with the child as process 1: when it ends, so does all that it started."""
+    call("unshare", _PID)
+    child = os.fork()
+    if child:
+        call("setns", own_namespace, _PID)
+    return child
+
+
+def mount_scratch(megabytes: int, files: int) -> None:
+    settings = f"size={megabytes}m,nr_inodes={files},mode=700".encode()
+    call("mount", b"tmpfs", SCRATCH.encode(), b"tmpfs", _NO_SUID | _NO_DEV, settings)
+
+
+def unmount_scratch() -> None:
+    call("umount2", SCRATCH.encode(), _DETACH)
+
+
+def _become_own_user(own: int) -> None:
+    user, group = os.geteuid(), os.getegid()
+    call("unshare", _USER | _MOUNT)
+    settings = {"setgroups": "deny", "uid_map": f"1000 {user} 1", "gid_map": f"1000 {group} 1"}
+    for name, text in settings.items():
+        descriptor = os.open(name, os.O_WRONLY, dir_fd=own)
+        os.write(descriptor, text.encode())
+        os.close(descriptor)
+
+
+def _build_view(visible: list[str], hidden: list[str]) -> None:
+    machine = os.uname().machine
+    if machine not in _PIVOT_ROOT:
+        raise PermissionError(f"pivot_root is not known on {machine}")
+    call("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)
+    # Opened first, because the stage hides whatever lies under it.
+    sources = {path: os.open(path, os.O_PATH) for path in [*visible, *DEVICES]}
+    call("mount", b"tmpfs", _STAGE.encode(), b"tmpfs", _NO_SUID, b"size=1m,mode=755")
+    for path, descriptor in sources.items():
+        _bind(f"/proc/self/fd/{descriptor}", _STAGE + path)
+        os.close(descriptor)
+    for path in hidden:
+        if os.path.isdir(_STAGE + path):
+            call("mount", b"tmpfs", os.fsencode(_STAGE + path), b"tmpfs", _READ_ONLY, b"size=4k")
+    os.mkdir(_STAGE + SCRATCH)
+    for alias in ("/tmp", "/dev/shm"):
+        with suppress(FileExistsError):  # Python itself may be installed there
+            os.symlink(SCRATCH, _STAGE + alias)
+    os.chdir(_STAGE)
+    call("syscall", _PIVOT_ROOT[machine], b".", b".")
+    call("umount2", b".", _DETACH)
+    os.chdir("/")
+    call("mount", None, b"/", None, _REMOUNT | _BIND | _READ_ONLY | _NO_SUID, None)
+    with suppress(OSError):  # since Linux 5.12; reaches mounts nested inside the bound folders
+        call("syscall", _MOUNT_SETATTR, -100, b"/", 0x8000, struct.pack("4Q", 1, 0, 0, 0), 32)
+
+
+def _bind(source: str, target: str) -> None:
+    if os.path.isdir(source):
+        os.makedirs(target, exist_ok=True)
+    else:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.close(os.open(target, os.O_CREAT | os.O_WRONLY, 0o644))
+    call("mount", source.encode(), os.fsencode(target), None, _BIND | _RECURSIVE, None)
+    # A user namespace may not lift the restrictions that the original mount has.
+    kept = os.statvfs(target).f_flag & (os.ST_NODEV | os.ST_NOEXEC)
+    flags = _REMOUNT | _BIND | _READ_ONLY | _NO_SUID | kept
+    call("mount", None, os.fsencode(target), None, flags, None)

@@ -1,0 +1,111 @@
+"""Workers on this machine, isolated by the kernel."""
+
+import os
+import site
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from verdictgym.core.errors import Fault, UsageError
+from verdictgym.sandbox.base import Limits, WorkerLost
+from verdictgym.sandbox.guest.frames import write_all
+from verdictgym.sandbox.worker import BOOT, ENVIRONMENT, read_reply, read_within
+
+# Seconds that a worker gets to clean up after its input closes.
+_EXIT_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Local:
+    """`namespaces=False` keeps to Landlock and seccomp, as where the kernel refuses namespaces."""
+
+    namespaces: bool = True
+
+    same_python = True
+    needs_isolation = True
+
+    def settings(self) -> dict[str, Any]:
+        known = {*site.getsitepackages(), site.getusersitepackages()}
+        folders = [path for path in sys.path if path in known]
+        libraries = [path for path in _library_path().split(":") if Path(path).name[:3] == "lib"]
+        package = Path(__file__).parent.parent
+        return {
+            "namespaces": self.namespaces and sys.platform == "linux",
+            "temporary": tempfile.gettempdir(),
+            "site": folders,
+            "paths": folders + libraries,
+            # An installed copy holds the task generators, and so their solutions.
+            "hidden": sorted({str(package), str(package.resolve())}),
+        }
+
+    def connect(self, limits: Limits) -> "_Process":
+        if os.name != "posix":
+            raise UsageError("Code cannot be run on this system directly. Use WSL 2.")
+        return _Process()
+
+
+@dataclass(frozen=True, slots=True)
+class Unisolated:
+    """Keeps the limits on time, memory and output, and protects nothing."""
+
+    same_python = True
+    needs_isolation = False
+
+    def settings(self) -> dict[str, Any]:
+        return Local(namespaces=False).settings() | {"filters": False}
+
+    def connect(self, limits: Limits) -> "_Process":
+        return Local().connect(limits)
+
+
+def _library_path() -> str:
+    return os.environ.get("LD_LIBRARY_PATH", "")
+
+
+class _Process:
+    def __init__(self) -> None:
+        # Some interpreters cannot start without the library path. The worker then forgets it.
+        extra = {"LD_LIBRARY_PATH": _library_path()} if _library_path() else {}
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-S", "-P", "-c", BOOT],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env=ENVIRONMENT | extra,
+                start_new_session=True,  # Ctrl-C is the host's to handle
+            )
+        except OSError as error:
+            raise Fault(f"The sandbox did not start: {error}") from error
+        assert self._process.stdin and self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+
+    def write(self, data: bytes) -> None:
+        try:
+            write_all(self._input.fileno(), data)
+        except (OSError, ValueError) as error:
+            raise WorkerLost("A sandbox worker ended unexpectedly.") from error
+
+    def exchange(self, data: bytes, patience: float) -> tuple[int, bytes]:
+        self.write(data)
+        descriptor = self._output.fileno()
+        return read_reply(lambda size: read_within(descriptor, size, patience))
+
+    def close(self) -> None:
+        self._input.close()
+        self._output.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_EXIT_SECONDS)
+        self._process.kill()
+        self._process.wait()
+
+    def disown(self) -> None:
+        self._input.close()
+        self._output.close()
+        self._process.returncode = 0  # it is not this process's child to wait for

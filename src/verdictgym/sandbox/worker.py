@@ -1,0 +1,149 @@
+"""The host's end of one fork server, wherever that runs."""
+
+import json
+import marshal
+import os
+import select
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from verdictgym.core.errors import Fault
+from verdictgym.sandbox.base import WorkerLost
+from verdictgym.sandbox.guest.frames import ENDINGS, MEGABYTE, REPLY, REQUEST, SIZE
+
+# Each comes after those that it imports.
+_MODULES = (
+    "frames linux namespaces landlock seccomp confinement meter values program solution remote "
+    "checker runner server"
+)
+# The command line of a worker's interpreter. The rest of the program arrives on its input.
+BOOT = """\
+import marshal, os, sys
+def read(size):
+    data = b""
+    while len(data) < size:
+        data += os.read(0, size - len(data)) or sys.exit(1)
+    return data
+def load(modules, settings):
+    package = sys.modules["_guest"] = type(sys)("_guest")
+    package.__path__ = []
+    for name, code in modules:
+        module = sys.modules["_guest." + name] = type(sys)("_guest." + name)
+        module.__package__ = "_guest"
+        exec(code, vars(module))
+    return module.main, settings
+main, settings = load(*marshal.loads(read(int.from_bytes(read(8), "little"))))
+main(settings)
+"""
+# All that a program sees of an environment, beside HOME and TMPDIR. One thread and one arena keep
+# numerical libraries from spending the limits on idle pools.
+ENVIRONMENT = {
+    "PATH": "/usr/local/bin:/usr/bin:/bin",
+    "LANG": "C.UTF-8",
+    "USER": "sandbox",
+    "PYTHONUTF8": "1",
+    "PYTHONHASHSEED": "0",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+}
+# Starting takes well under a second, or a few with preloaded libraries on a busy machine.
+_START_SECONDS = 120.0
+# The server ends a request long before this; the host waits so long only for a frozen one.
+_PATIENCE_FACTOR, _PATIENCE_SECONDS = 20, 60
+
+
+class Refused(Fault):
+    """The kernel does not allow the isolation that was asked for."""
+
+
+class Channel(Protocol):
+    """A byte stream to a fresh interpreter that runs `BOOT`. Failures raise `WorkerLost`."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def exchange(self, data: bytes, patience: float) -> tuple[int, bytes]:
+        """Write, then read one reply: its ending and its body."""
+
+    def close(self) -> None:
+        """End the interpreter and all that it started."""
+
+    def disown(self) -> None:
+        """In a forked copy of the host: let go without disturbing the original."""
+
+
+class Worker:
+    def __init__(self, channel: Channel, settings: dict[str, Any], same_python: bool) -> None:
+        self.channel = channel
+        body = marshal.dumps((_guest_code() if same_python else _guest_source(), settings), 4)
+        try:
+            ending, answer = channel.exchange(SIZE.pack(len(body)) + body, _START_SECONDS)
+        except BaseException as error:
+            channel.close()
+            if isinstance(error, WorkerLost):
+                raise Fault(f"The sandbox did not start. {error}") from error
+            raise
+        self.report: dict[str, Any] = json.loads(answer)
+        if ending:
+            channel.close()
+            if self.report["refused"]:
+                raise Refused(self.report["reason"])
+            raise Fault(f"The sandbox did not start: {self.report['reason']}")
+
+    def ask(self, operation: str, timeout: float, arguments: dict[str, Any]) -> dict[str, Any]:
+        body = marshal.dumps((operation, arguments), 4)
+        patience = timeout * _PATIENCE_FACTOR + _PATIENCE_SECONDS
+        ending, answer = self.channel.exchange(REQUEST.pack(timeout, len(body)) + body, patience)
+        if ending:
+            return {"stopped": ENDINGS[ending]}
+        try:
+            reply = json.loads(answer)
+        except (ValueError, RecursionError):
+            reply = None
+        if not isinstance(reply, dict):
+            raise WorkerLost("A sandbox worker sent a reply that could not be read.")
+        if "fault" in reply:
+            raise Fault(str(reply["fault"]))
+        return reply
+
+    def end_job(self) -> None:
+        self.channel.write(REQUEST.pack(0, 0))
+
+
+def read_reply(read: Callable[[int], bytes]) -> tuple[int, bytes]:
+    """One reply, from a function that reads exactly so many bytes."""
+    ending, size = REPLY.unpack(read(REPLY.size))
+    if ending >= len(ENDINGS):
+        raise WorkerLost("A sandbox worker sent a reply that could not be read.")
+    return ending, read(size)
+
+
+def read_within(descriptor: int, size: int, patience: float) -> bytes:
+    """Exactly `size` bytes, none of which may take longer than `patience` to come."""
+    poller = select.poll()
+    poller.register(descriptor, select.POLLIN)
+    parts = []
+    while size:
+        if not poller.poll(patience * 1000):
+            raise WorkerLost("A sandbox worker stopped answering.")
+        part = os.read(descriptor, min(size, MEGABYTE))
+        if not part:
+            raise WorkerLost("A sandbox worker ended unexpectedly.")
+        parts.append(part)
+        size -= len(part)
+    return b"".join(parts)
+
+
+@cache
+def _guest_source() -> list[tuple[str, str]]:
+    folder = Path(__file__).with_name("guest")
+    return [(name, (folder / f"{name}.py").read_text("utf-8")) for name in _MODULES.split()]
+
+
+@cache
+def _guest_code() -> list[tuple[str, Any]]:
+    return [
+        (name, compile(text, f"<{name}>", "exec", optimize=0)) for name, text in _guest_source()
+    ]

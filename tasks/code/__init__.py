@@ -1,0 +1,1 @@
+"""Programming tasks: generated programs and repositories, and readers of users' data sets."""

@@ -1,0 +1,92 @@
+"""Whether what a program printed or returned is what was expected. This runs on the host."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+# Absolute or relative, and only where the expected value is a float.
+TOLERANCE = 1e-6
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
+# Without a point or a signed exponent, text such as 12e4 may be a hash or a name.
+_FLOAT_MARK = re.compile(r"\.|[eE][+-]")
+_GAPS = re.compile(r"([\s,()\[\]]+)")
+
+
+def same_output(printed: str, expected: str) -> bool:
+    """Trailing spaces and trailing blank lines aside, and floats within the tolerance."""
+    printed, expected = printed.rstrip(), expected.rstrip()
+    if printed == expected:
+        return True
+    if printed.count("\n") != expected.count("\n"):
+        return False
+    lines = zip(printed.split("\n"), expected.split("\n"), strict=True)
+    return all(_same_line(got.rstrip(), wanted.rstrip()) for got, wanted in lines)
+
+
+def same_value(got: Any, expected: Any) -> bool:
+    """`got` is untrusted JSON, in the form that the guest's `plain` gives.
+
+    The walk follows `expected`, so the reference alone bounds its cost.
+    """
+    if isinstance(expected, list | tuple):
+        if not isinstance(got, list) or len(got) != len(expected):
+            return False
+        return all(map(same_value, got, expected))
+    if isinstance(expected, Mapping):
+        return _same_mapping(_tagged(got, "dict", len(expected)), expected)
+    if isinstance(expected, set | frozenset):
+        items = _tagged(got, "set", len(expected))
+        return items is not None and all(any(same_value(i, e) for i in items) for e in expected)
+    if isinstance(got, dict):
+        return isinstance(expected, int) and got == {"int": hex(expected)}
+    if isinstance(expected, float):
+        return isinstance(got, int | float) and _close(got, expected)
+    return bool(got == expected)
+
+
+def _same_line(got: str, wanted: str) -> bool:
+    if got == wanted:
+        return True
+    expected = _GAPS.split(wanted)
+    tokens = _GAPS.split(got, len(expected))
+    return len(tokens) == len(expected) and all(map(_same_token, tokens, expected))
+
+
+def _same_token(got: str, wanted: str) -> bool:
+    if got == wanted:
+        return True
+    if not (_FLOAT_MARK.search(wanted) and _NUMBER.fullmatch(wanted) and _NUMBER.fullmatch(got)):
+        return False
+    return math.isfinite(float(wanted)) and _close(float(got), float(wanted))
+
+
+def _close(got: float, expected: float) -> bool:
+    try:
+        if not math.isfinite(expected):
+            return got == expected or (math.isnan(got) and math.isnan(expected))
+        # The margin keeps a difference of exactly the tolerance, as printed, inside it.
+        return abs(got - expected) <= TOLERANCE * max(1.0, abs(expected)) * (1 + 1e-9)
+    except OverflowError:
+        return False
+
+
+def _tagged(got: Any, tag: str, size: int) -> list[Any] | None:
+    items = got.get(tag) if isinstance(got, dict) else None
+    return items if isinstance(items, list) and len(items) == size else None
+
+
+def _same_mapping(pairs: list[Any] | None, expected: Mapping[Any, Any]) -> bool:
+    if pairs is None or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        return False
+    by_key = {json.dumps(key): value for key, value in pairs}
+    if all(isinstance(key, str) for key in expected):
+        # JSON has only string keys, so a stored reference spells the key 1 as "1".
+        by_key |= {json.dumps(json.dumps(k)): v for k, v in pairs if not isinstance(k, str)}
+    keys = [json.dumps(key) for key in expected]
+    return all(
+        key in by_key and same_value(by_key[key], value)
+        for key, value in zip(keys, expected.values(), strict=True)
+    )

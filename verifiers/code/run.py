@@ -1,0 +1,198 @@
+"""Runs code against its tests in a sandbox. Expected values never enter the code's process."""
+
+import json
+import marshal
+import re
+import reprlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from verdictgym.core.errors import UsageError
+from verdictgym.sandbox import SandboxOption, sandbox_for
+from verdictgym.sandbox.base import Execution, Job, ServiceLost, WorkerLost, execution_of
+from verdictgym.sandbox.pool import encode
+from verdictgym.verifiers.code.compare import same_output, same_value
+from verdictgym.verifiers.code.reference import AssertTests, CallTests, StdinTests, Tests
+
+# After this many tests have hit a limit the rest count as failed, which bounds a verdict's cost.
+_MAX_OVER_LIMIT = 3
+_SHOWN_CHARACTERS = 200
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,16}\b")
+
+
+@dataclass(slots=True)
+class Report:
+    """What happened. `over_limit` says that the first failure was a limit, not a wrong result."""
+
+    total: int
+    passed: int = 0
+    failures: list[str] = field(default_factory=list)
+    over_limit: bool = False
+    printed: str = ""
+
+
+def run_tests(
+    code: str,
+    tests: Tests,
+    *,
+    sandbox: SandboxOption,
+    timeout: float,
+    keep_going: bool = False,
+    show: bool = False,
+) -> Report:
+    """Stops at the first failure unless `keep_going`. `show` keeps what the code printed."""
+    box = sandbox_for(sandbox, code, tests.source if isinstance(tests, AssertTests) else "")
+
+    def attempt() -> Report:
+        with box.job() as job:
+            if isinstance(tests, AssertTests):
+                return _run_asserts(job, code, tests, timeout, keep_going, show)
+            if isinstance(tests, CallTests):
+                results = _run_calls(job, code, tests, timeout, show)
+            else:
+                results = _run_programs(job, code, tests, timeout)
+            return _collect(results, len(tests.cases), keep_going, show)
+
+    try:
+        return attempt()
+    except WorkerLost:
+        pass
+    try:
+        return attempt()
+    except ServiceLost:
+        raise
+    except WorkerLost:
+        return Report(1, failures=["The code ended two sandboxes in a row."], over_limit=True)
+
+
+def without_addresses(text: str) -> str:
+    """Objects print their address, which differs between runs of the same code."""
+    return _ADDRESS.sub("0x...", text) if " at 0x" in text else text
+
+
+# A test's execution, why it failed (or None), and what it printed beside its result.
+_Result = tuple[Execution, str | None, str]
+
+
+def _collect(results: Iterator[_Result], total: int, keep_going: bool, show: bool) -> Report:
+    report, limits_hit = Report(total), 0
+    for number, (execution, failure, printed) in enumerate(results, 1):
+        if show:
+            report.printed += printed
+        if failure is None:
+            report.passed += 1
+            continue
+        limits_hit += _is_limit(execution)
+        report.over_limit |= _is_limit(execution) and not report.failures
+        report.failures.append(without_addresses(f"Test {number}: {failure}"))
+        if not keep_going or limits_hit == _MAX_OVER_LIMIT:
+            break
+    return report
+
+
+def _run_programs(job: Job, code: str, tests: StdinTests, timeout: float) -> Iterator[_Result]:
+    source: str | None = code
+    for given, expected in tests.cases:
+        reply = job.ask("script", timeout, source=source, stdin=encode(given), files={})
+        source = None
+        if not reply.get("reusable"):  # it left files or processes, which the next must not meet
+            job.close()
+            source = code
+        execution = execution_of(reply)
+        failure = execution.explanation or None
+        if failure is None and not same_output(execution.stdout, expected):
+            failure = (
+                f"on input {_short(given)} it printed {_short(execution.stdout)}, "
+                f"not {_short(expected)}."
+            )
+        yield execution, failure, execution.stderr
+
+
+def _run_calls(
+    job: Job, code: str, tests: CallTests, timeout: float, show: bool
+) -> Iterator[_Result]:
+    loaded = False
+    for arguments, expected in tests.cases:
+        try:
+            request = marshal.dumps(("apply", arguments), 2)  # this version shares no objects
+        except ValueError:
+            raise UsageError("A call's arguments must be plain Python data.") from None
+        if not loaded:
+            _load(job, code, tests, timeout)
+        reply = job.ask("call", timeout, request=request, show=show)
+        execution = execution_of(reply)
+        loaded = execution.status == "ok"
+        if not loaded:
+            job.close()
+        failure = execution.explanation or _wrong_result(str(reply.get("answer")), expected)
+        if failure:
+            failure = f"{tests.name}({', '.join(map(_short, arguments))}): {failure}"
+        yield execution, failure, execution.stdout
+
+
+def _wrong_result(answer: str, expected: Any) -> str | None:
+    try:
+        outcome, value = json.loads(answer)
+        if outcome != "value":
+            return value[:_SHOWN_CHARACTERS] if isinstance(value, str) and value else "it failed."
+        if same_value(value, expected):
+            return None
+        return f"it returned {_short(_readable(value))}, not {_short(expected)}."
+    except (ValueError, TypeError, RecursionError):
+        return "it returned something that could not be read."
+
+
+def _run_asserts(
+    job: Job, code: str, tests: AssertTests, timeout: float, each: bool, show: bool
+) -> Report:
+    _load(job, code, tests, timeout)
+    task = {"source": tests.source, "prompt": tests.prompt, "name": tests.name}
+    modules = ["solution", *tests.modules]
+    reply = job.ask("tests", timeout, **task, modules=modules, each=each, show=show)
+    if "unusable" in reply:
+        raise UsageError(f"The reference's tests cannot be used: {reply['unusable']}")
+    execution = execution_of(reply)
+    if "stopped" in reply or _is_limit(execution):
+        return Report(1, 0, [execution.explanation], _is_limit(execution))
+    failures = [without_addresses(failure) for failure in reply["failures"]]
+    return Report(max(reply["total"], 1), reply["passed"], failures, False, execution.stdout)
+
+
+def _load(job: Job, code: str, tests: CallTests | AssertTests, timeout: float) -> None:
+    # None of the code runs yet, so it cannot be the cause of a failure here.
+    if "stopped" in job.ask(
+        "load", max(timeout, 10), source=code, prompt=tests.prompt, name=tests.name
+    ):
+        raise ServiceLost("The sandbox could not start the code's process.")
+
+
+def _is_limit(execution: Execution) -> bool:
+    return execution.status not in ("ok", "failed", "crashed")
+
+
+def _readable(value: Any, depth: int = 4) -> Any:
+    """The start of a result, with the guest's tags undone."""
+    if isinstance(value, list) and depth:
+        return [_readable(item, depth - 1) for item in value[:30]]
+    if isinstance(value, dict) and depth and isinstance(value.get("dict"), list):
+        pairs = value["dict"][:30]
+        return {
+            str(k) if isinstance(k, list | dict) else k: _readable(v, depth - 1) for k, v in pairs
+        }
+    if isinstance(value, dict) and "other" in value:
+        return f"<{value['other']} object>"
+    return value
+
+
+_repr = reprlib.Repr()
+_repr.maxstring = _repr.maxlong = _SHOWN_CHARACTERS
+_repr.maxlist = _repr.maxtuple = _repr.maxdict = _repr.maxset = 25
+_repr.maxlevel = 3
+
+
+def _short(value: Any) -> str:
+    try:
+        return _repr.repr(value)[: 2 * _SHOWN_CHARACTERS]
+    except ValueError:  # an integer too long to print
+        return "a very large value"
