@@ -5,6 +5,7 @@ the notation out: the result is then compared by the same rules as any other ans
 """
 
 import logging
+import re
 from typing import Any
 
 from verdictgym.verifiers.math.compare import equivalent
@@ -12,6 +13,8 @@ from verdictgym.verifiers.math.evaluate import exclusive
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.reference import Reference
 from verdictgym.verifiers.math.tree import Node, Rules, Unsupported
+
+_NAME = re.compile(r"[\s$]*[A-Za-z](?:_\w)?'?(?:\([a-z]\))? *=")
 
 
 def prepare() -> None:
@@ -33,11 +36,13 @@ def _tree(text: str) -> Node | None:
     try:
         return parse(text)
     except Unsupported:
-        result = _worked_out(text)
+        name = _NAME.match(text)
+        prefix = name[0] if name else ""
+        result = _worked_out(text[len(prefix) :])
     if result is None:
         return None
     try:
-        return parse(result)
+        return parse(prefix + result)
     except Unsupported:  # sympy could not do it either, but it has written it in a standard way
         return Node("text", (), result)
 

@@ -79,6 +79,9 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
         return _brackets_agree(answer, reference) and _in_order(answer.args, reference.args, rules)
     if kinds == ("apply", "tuple") and answer.value[0].isupper():  # the point P(1, 2)
         return reference.value == "()" and _in_order(answer.args, reference.args, rules)
+    if answer.kind == "when" and reference.kind == "int":  # a remainder, given as `5 (mod 7)`
+        residue, condition = answer.args
+        return residue == reference and str(condition.value).startswith("mod ")
     if answer.kind == reference.kind and answer.kind in ("when", "union", "meet", "minus"):
         return _in_order(answer.args, reference.args, rules)
     return _same_letters(answer, reference)
@@ -131,7 +134,7 @@ def _same_chain(answer: Node, reference: Node, rules: Rules) -> bool:
         return same(answer, reference.args[1], rules)
     # A chain that is false, as in `3 = 5`, would offer two answers.
     result = _stated(answer)[0]
-    for member in answer.args:
+    for member in answer.args if result.kind != "when" else ():
         if member is not result and not variables(member) and not same(member, result, rules):
             approximate = "~" in answer.value or member.kind == "dec"
             if not approximate or not is_rounding_of(member, result, rules):

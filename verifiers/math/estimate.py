@@ -1,4 +1,4 @@
-"""Tells in floating point that two constants are far apart, as most wrong answers are.
+"""Tells in floating point that two values are far apart, as most wrong answers are.
 
 An estimate only ever rejects. Where it might have lost its accuracy, it gives up.
 """
@@ -8,14 +8,15 @@ import math
 from verdictgym.verifiers.math.tree import Node
 
 # A sum this much smaller than its terms has lost digits that later steps may need.
-_MAX_CANCELLATION = 1e-2
+_MAX_CANCELLATION = 0.05
 # Powers multiply the relative error by their exponent.
 _MAX_EXPONENT = 30
 # With these, the error after `_MAX_DEPTH` steps stays far below the narrowest margin.
 _MAX_DEPTH = 5
 _NARROWEST_MARGIN = 1e-3
 _RANGE = 1e-60, 1e60
-_CONSTANTS = {"pi": math.pi, "e": math.e}
+_CONSTANTS = {"pi": math.pi, "e": math.e, "i": math.nan}
+_FUNCTIONS = {"sin": math.sin, "cos": math.cos, "exp": math.exp, "ln": math.log}
 
 
 def far_apart(one: float, other: float, significant_digits: int) -> bool:
@@ -25,14 +26,15 @@ def far_apart(one: float, other: float, significant_digits: int) -> bool:
 
 
 def estimate(node: Node, depth: int = 0) -> float:
-    """The value of a short real constant; NaN for anything else."""
+    """The value of a short real expression; NaN for anything else."""
     kind, args, written = node
     if kind == "int":
         return float(written) if written < _RANGE[1] else math.nan
     if kind == "dec":
         return value if _RANGE[0] < (value := float(written)) < _RANGE[1] else math.nan
     if kind == "sym":
-        return _CONSTANTS.get(written, math.nan)
+        # Any positive value will do for a variable: equal expressions agree at all of them.
+        return _CONSTANTS.get(written) or 1.3 + ord(written[0]) % 29 / 31
     if depth == _MAX_DEPTH or not 0 < len(args) <= 4:
         return math.nan
     if kind == "neg":
@@ -49,4 +51,7 @@ def estimate(node: Node, depth: int = 0) -> float:
         result = values[0] ** (1 / values[1])
     elif kind == "pow" and 1e-9 < values[0] < 1e9 and abs(values[1]) <= _MAX_EXPONENT:
         result = values[0] ** values[1]
+    elif kind == "call" and written in _FUNCTIONS and len(args) == 1 and 0 < values[0] < 8:
+        result = _FUNCTIONS[written](values[0])
+        result = result if abs(result) > _MAX_CANCELLATION else math.nan
     return result if _RANGE[0] < abs(result) < _RANGE[1] else math.nan

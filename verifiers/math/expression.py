@@ -19,6 +19,7 @@ from verdictgym.verifiers.math.vocabulary import TRIGONOMETRIC, words
 _STARTS_FACTOR = words(
     "sym fn frac binom sqrt ( [ { lfloor lceil sum prod begin accent angle calculus"
 )
+_ENDS_PRODUCT = words("eof + - ) } , =")
 _SIGNS = {"-": "neg", "pm": "pm", "mp": "mp"}
 _ROUNDING = {"lfloor": ("floor", "rfloor"), "lceil": ("ceil", "rceil"), "|": ("abs", "|")}
 
@@ -27,6 +28,7 @@ class ExpressionParser(Cursor):
     """Recursive descent over expressions. A subclass reads what stands in brackets."""
 
     open_bars = 0
+    plus_minus_signs = 0
 
     def bracketed(self) -> Node:
         raise NotImplementedError
@@ -38,7 +40,8 @@ class ExpressionParser(Cursor):
                 break  # the difference of two sets
             terms.append(self.product())
         node = terms[0] if len(terms) == 1 else formula("add", *terms)
-        if self.accept("mod"):
+        if self.kind == "mod":
+            self.advance()
             return formula("call", node, self.product(), value="mod")
         return node
 
@@ -47,7 +50,7 @@ class ExpressionParser(Cursor):
             return self._signed(self.product)
         factors = [self.power()]
         divisions = 0
-        while True:
+        while self.kind not in _ENDS_PRODUCT:
             if self.accept("*"):
                 factors.append(self._signed(self.power))
             elif self.kind == "/" and self.peek().kind != "word":
@@ -59,7 +62,8 @@ class ExpressionParser(Cursor):
             elif self._factor_follows():
                 factors.append(self.power())
             else:
-                return _product(factors)
+                break
+        return _product(factors)
 
     def power(self) -> Node:
         self.enter()
@@ -89,19 +93,22 @@ class ExpressionParser(Cursor):
             return self._name()
         if kind == "frac":
             return self._fraction()
+        if kind == "sqrt":
+            self.advance()
+            index = self._enclosed("]") if self.accept("[") else integer(2)
+            return formula("root", self._exponent(), index)
         if kind == "fn":
             return self._function()
         if kind in ("sum", "prod"):
             return self._series()
         if kind == "calculus":
             raise Unsupported
-        if self.accept("inf"):
+        if kind == "inf":
+            self.advance()
             return INFINITY
-        if self.accept("binom"):
+        if kind == "binom":
+            self.advance()
             return formula("call", self._argument(), self._argument(), value="binom")
-        if self.accept("sqrt"):
-            index = self._enclosed("]") if self.accept("[") else integer(2)
-            return formula("root", self._exponent(), index)
         if kind in _ROUNDING:
             name, closer = _ROUNDING[self.advance().kind]
             self.open_bars += kind == "|"
@@ -118,6 +125,7 @@ class ExpressionParser(Cursor):
             return operand()
         self.enter()
         sign = self.advance().kind
+        self.plus_minus_signs += sign in ("pm", "mp")
         node = self._signed(operand)
         self.leave()
         if sign == "-" and node.kind == "tuple" and node.value in MATRICES:
@@ -149,6 +157,10 @@ class ExpressionParser(Cursor):
         """The argument of a command: a group, or one token. `\\frac12` has two."""
         if self.kind == "num":
             return number(self.advance().text if whole_number else self.first_digit())
+        if self.kind == "{" and self.peek().kind == "num" and self.peek(2).kind == "}":
+            text = self.peek().text
+            self.go_to(self.position + 3)
+            return number(text)
         if self.kind == "sym" and self.peek().kind != "_":
             return symbol(self.advance().text)
         self.enter()
@@ -157,6 +169,8 @@ class ExpressionParser(Cursor):
         return node
 
     def _exponent(self) -> Node:
+        if self.kind in ("{", "num"):
+            return self._argument(whole_number=True)
         return self._signed(lambda: self._argument(whole_number=True))
 
     def _raised(self, base: Node) -> Node:

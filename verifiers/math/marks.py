@@ -12,7 +12,8 @@ MAX_MARKS = 40
 # Marks further apart than this are not offered together.
 MAX_GAP_CHARS = 120
 
-_OPENING = re.compile(r"\\(?:boxed|fbox|framebox)(?![A-Za-z])|<answer>")
+_BOX_OPENING = re.compile(r"\\(?:boxed|fbox|framebox)(?![A-Za-z])")
+_OPENING = re.compile(rf"{_BOX_OPENING.pattern}|<answer>")
 _BOX = re.compile(r"\\[a-z]+(?:\s{0,9}(\{)| ([^\s$]{1,80}))")
 _CORRECTION = re.compile(
     r"\b(?:wrong|incorrect|mistake|error|wait|actually|oops|sorry|no|not|instead|rather|correct\w*"
@@ -45,14 +46,15 @@ class Mark(NamedTuple):
 
 def find_marks(text: str) -> list[Mark]:
     """The last marks, in order. A tag that holds boxes is replaced by them."""
-    first = text.find("box")
-    if "<answer>" not in text:
+    if "<" not in text or "<answer>" not in text:  # one character is found much faster
+        first = text.find("box")
         if first < 0:
             return []
         if text.find("box", first + 3) < 0 and text.startswith("\\boxed{", first - 1):
             return [_braced(text, first - 1, first + 6)]  # most responses have just this
     marks: list[Mark] = []
-    for opening in deque(_OPENING.finditer(text), MAX_MARKS):
+    openings = _OPENING if "<answer>" in text else _BOX_OPENING
+    for opening in deque(openings.finditer(text), MAX_MARKS):
         start = opening.start()
         if marks and start < marks[-1].end:
             continue  # inside the box before it
@@ -83,7 +85,7 @@ def offered_together(text: str, marks: list[Mark]) -> list[Mark]:
 def rivals(text: str, marks: list[Mark]) -> list[str]:
     """Unmarked numbers that are offered beside the marks, as in `\\boxed{5} or 6`."""
     start, end = marks[0].start, marks[-1].end
-    if "or" not in text[max(start - 24, 0) : end + 16]:
+    if " or" not in text[start - 24 if start > 24 else 0 : end + 16]:
         return []
     found = _RIVAL_BEFORE.search(text, max(start - 60, 0), start), _RIVAL_AFTER.match(text, end)
     return [match[1] for match in found if match]

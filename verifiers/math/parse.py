@@ -18,7 +18,7 @@ from verdictgym.verifiers.math.tree import (
 )
 from verdictgym.verifiers.math.vocabulary import NUMBER_WORDS
 
-_SIMPLE = re.compile(r"(-?)(?:(\d+(?:\.\d+)?)|\\d?frac\{(\d+)\}\{(\d+)\}|(\d+)/(\d+))", re.ASCII)
+_SIMPLE = re.compile(r"(-?)(?:(\d+(?:\.\d+)?)|\\d?frac\{(\d+)\}\{(\d+)\})", re.ASCII)
 _IN_BASE = re.compile(
     r"\(?(?:\\text\{)?([0-9][0-9A-Fa-f]*|[A-F][0-9A-F]+)\}?\)?"
     r"(?:_\{?(?:\(|\\text\{)?| ?(?:\\text\{)? ?\(?(?:in )?base ?\}? ?)(\d\d?|[a-z]{3,8})\)?\}{0,2}"
@@ -36,8 +36,8 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
     if len(text) > MAX_ANSWER_CHARS:
         raise OverBudget(f"the answer is longer than {MAX_ANSWER_CHARS} characters")
     if simple := _SIMPLE.fullmatch(text):
-        sign, whole, *parts = simple.groups()
-        node = number(whole) if whole else Node("div", tuple(number(p) for p in parts if p))
+        sign, whole, top, bottom = simple.groups()
+        node = number(whole) if whole else Node("div", (number(top), number(bottom)))
         return negated(node) if sign else node
     if ("_" in text or "base" in text) and (based := _IN_BASE.fullmatch(text)):
         radix = str(NUMBER_WORDS.get(based[2], based[2]))
@@ -47,11 +47,16 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         radix = {"b": "2", "o": "8", "x": "16"}[based[1]]
         return Node("base", (), (based[2].upper().lstrip("0"), radix))
     tokens = _trimmed(tokenize(text, second_reading=second_reading, letter_units=letter_units))
-    if len(tokens) > 2 and all(token.kind == "sym" and token.text.isupper() for token in tokens):
+    if (
+        len(tokens) > 2
+        and tokens[0].kind == "sym"
+        and all(token.kind == "sym" and token.text.isupper() for token in tokens)
+    ):
         # An ordering or a polygon: as a product, ABC would equal ACB.
         return phrase([Token("word", "".join(token.text for token in tokens))])
     try:
-        return _parts(tokens) or _choice(tokens) or _formula(tokens)
+        labelled = tokens and tokens[0].kind in ("(", "sym") and (_parts(tokens) or _choice(tokens))
+        return labelled or _formula(tokens)
     except (Malformed, Unsupported) as problem:
         is_calculus = isinstance(problem, Unsupported)
         if result := _result(tokens, is_calculus):
@@ -77,7 +82,7 @@ def _result(tokens: list[Token], is_calculus: bool) -> Node | None:
     kinds = [kind for kind, _ in outside]
     if "=" not in kinds:
         return None
-    left = kinds[: kinds.index("=")]
+    left = kinds[: len(kinds) - 1 - kinds[::-1].index("=") if is_calculus else kinds.index("=")]
     if left != ["sym", ")"] and not (is_calculus and {",", "or", "and", "word"}.isdisjoint(left)):
         return None
     try:
@@ -108,8 +113,8 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
     """Without emphasis, quotes, a leading = and closing punctuation."""
     tokens = [
         token
-        for place, token in enumerate(tokens)
-        if token.kind != "." or (place + 1 < len(tokens) and tokens[place + 1].kind not in "})]")
+        for place, token in enumerate(tokens, 1)
+        if token.kind != "." or (place < len(tokens) and tokens[place].kind not in "})]")
     ]
     start, end = 0, len(tokens)
     while end - start > 1:

@@ -85,7 +85,7 @@ def without_remarks(tokens: list[Token]) -> tuple[list[Token], frozenset[str], f
         tokens[start - 1].kind in _REMARK_SIGNS or tokens[start - 1].text in _REMARK_WORDS
     ):
         start -= 1
-    for place in range(start, min(end, start + 60)):
+    for place in range(start, min(end - 1, start + 60)):
         if _opens_remark(tokens, place, end):
             remark, rest = tokens[place:end], tokens[:place]
             while len(rest) > 1 and rest[-1].kind in (",", ";", "(", "and"):

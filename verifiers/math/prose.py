@@ -13,6 +13,7 @@ _AFTER_ANSWER = re.compile(
     r"(?:nswer|NSWER)s?(?:\*\*)?(?:(?: to [\w ]{1,40}?)? (?:is|are|would be|will be|should be)\b"
     r"(?:\*\*)?:?| ?[:=：]|(?:(?<=inal [Aa]nswer)|(?<=inal [Aa]nswer\*\*))(?= ?[-\d$\\])|(?=\n))(?:\*\*(?=[\s:]))?:?\s{0,9}"
 )
+_ONLY_NUMBER = re.compile(r"-?[0-9.]{1,40}")
 _HEADING = re.compile(r"[A-Za-z*]{3,}|\d+[.)] +[A-Za-z*]")
 _SENTENCE_END = re.compile(r"(?<![ap]\.m)[.?](?:\$|\\\]|\*\*)?\s+(?=[A-Z(]|$)|\n|。")
 _LAST_SENTENCE_START = re.compile(r"(?s:.*)(?:[.?!](?:\$|\\\])?\s+(?=[A-Z])|\n(?=[A-Z][a-z ]))")
@@ -20,11 +21,13 @@ _ASIDE = re.compile(
     r",? (?:which|because|since|as (?:the|it|we|this))\b|, (?:as|so|but)\b| \((?=[a-z]{3,} )"
 )
 _MORE_VALUES = re.compile(r"\bor\b|maybe|which (?:is|equals|gives|simplifies to) [-$\\\d]")
+_RIVAL = re.compile(r"\s*(?:Or|Maybe|Perhaps|Possibly)\b[a-z ,']{0,24}\$?(-?\d[\d./]*)\$?[.?]?$")
 _DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
 _OPERAND = r"(?:\\[A-Za-z]+|[^\sA-Za-z$:]|:(?=\d)|(?<![A-Za-z'’])(?:sqrt|pi|sin|cos|tan|log|ln|[A-Za-z])(?![A-Za-z'’]))"
 _FORMULA = re.compile(
-    r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\\begin\{(?:align|equation)\*?\}(.+?)\\end\{\w+\*?\}"
-    r"|(?<!\\)\$((?:\\text\{[^}]*\}|\\.|(?! [a-z]{3,} | or | to )[^$\\])+)\$(?!\d)"
+    r"(?:[ ,]*+(?!(?:sqrt|pi|sin|cos|tan|log|ln)(?![a-z]))[A-Za-z][A-Za-z'’]++,?)++"  # words
+    r"|\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\\begin\{(?:align|equation)\*?\}(.+?)\\end\{\w+\*?\}"
+    r"|(?<!\\)\$((?:[^$\\ ]++|\\text\{[^}]*\}|\\.| (?![a-z]{3,} |or |to ))++)\$(?!\d)"
     rf"|((?:\$(?=[\d.])|{_OPERAND})(?: ?(?:\$(?=[\d.])|{_OPERAND}))*)",
     re.DOTALL,
 )
@@ -69,9 +72,13 @@ def stated_answer(text: str) -> str | None:
     if begin < 0:
         return None
     rest = text[begin : begin + MAX_SENTENCE_CHARS].strip()
+    if _ONLY_NUMBER.fullmatch(rest):
+        return rest.rstrip(".")
     if rest[:2] in ("$$", "\\[") and (display := _DISPLAY.match(rest)):
         return (display[1] or display[2]).strip()
     if stop := _SENTENCE_END.search(rest):
+        if rival := _RIVAL.match(rest, stop.end()):
+            return f"{rest[: stop.start()]} or {rival[1]}"
         rest = rest[: stop.start()] + "$" * ("$" in stop[0])
     elif len(text) - begin > MAX_SENTENCE_CHARS:  # a long number is not cut short
         rest = text[begin:].partition("\n")[0]
@@ -94,7 +101,9 @@ def asserted(sentence: str) -> str | None:
         return None
     found: list[tuple[int, int, str]] = []
     for match in _FORMULA.finditer(sentence):
-        formula = match[match.lastindex or 0].strip(" \n.,:;*")
+        if not match.lastindex:
+            continue
+        formula = match[match.lastindex].strip(" \n.,:;*")
         if formula and (match.lastindex != 6 or _HAS_VALUE.search(formula)):
             found.append((match.start(), match.end(), formula))
     if not found:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from verdictgym.verifiers.math.estimate import estimate
 from verdictgym.verifiers.math.marks import find_marks, offered_together
+from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
-from verdictgym.verifiers.math.tokens import is_ambiguous
-from verdictgym.verifiers.math.tree import Node, OverBudget, Unsupported, variables
+from verdictgym.verifiers.math.tree import Node, OverBudget, Unsupported, integer, variables
 
 # The rollouts of a group share a reference, and a batch holds a few thousand groups at most.
 CACHED_REFERENCES = 4_096
@@ -37,7 +37,7 @@ class Reference(NamedTuple):
 def reference_text(reference: Any) -> str:
     """A reference of any accepted type, as text."""
     if isinstance(reference, str):
-        return reference.strip()
+        return reference
     if isinstance(reference, bool):
         return str(reference)
     if isinstance(reference, Integral):
@@ -61,7 +61,7 @@ def read_reference(text: str) -> Reference:
     try:
         text = _final_answer(text)
         if "{" in text or "}" in text:
-            bare = _ESCAPED.sub("", text)
+            bare = _ESCAPED.sub("", text) if "\\{" in text or "\\}" in text else text
             if bare.count("{") != bare.count("}"):
                 raise UnusableReference("the braces of the reference do not balance")
         readings = [parse(text)]
@@ -74,8 +74,10 @@ def read_reference(text: str) -> Reference:
     node = readings[0]
     if node == Node("text", (), ""):
         raise UnusableReference("the reference is empty")
+    if node.kind == "div" and node.args[1] == integer(0):
+        raise UnusableReference("the reference divides by zero")
     has_variables = bool(variables(node.args[1] if node.kind == "named" else node))
-    value = estimate(node) if len(readings) == 1 else math.nan
+    value = estimate(node) if len(readings) == 1 and not has_variables else math.nan
     return Reference(text, tuple(readings), has_variables, value)
 
 
@@ -86,5 +88,5 @@ def _final_answer(text: str) -> str:
         return ", ".join(
             dict.fromkeys(mark.content or "" for mark in offered_together(text, marks))
         )
-    text = text.rpartition("####")[2].strip()
+    text = text.rpartition("####")[2].strip(" \n")  # a tab may be the start of `\text`
     return text[1:-1].strip() if text.count("$") == 2 and text[0] == text[-1] == "$" else text

@@ -5,8 +5,8 @@ from itertools import product
 from verdictgym.verifiers.math.tree import (
     CONSTANTS,
     REALS,
+    Malformed,
     Node,
-    OverBudget,
     negated,
     rewritten,
     symbol,
@@ -19,12 +19,11 @@ MAX_SIGNS = 4
 
 
 def listed(items: list[Node], separator: str) -> Node:
-    """One item, or a list of them with each ± written out."""
-    flat = with_signs_expanded(items)
-    return flat[0] if len(flat) == 1 else Node("list", flat, separator)
+    return items[0] if len(items) == 1 else Node("list", tuple(items), separator)
 
 
-def with_signs_expanded(items: list[Node]) -> tuple[Node, ...]:
+def with_signs_expanded(items: list[Node]) -> list[Node]:
+    """The items, with each value of a ± as an item of its own."""
     expanded: list[Node] = []
     for item in items:
         signs = [node.kind for node in walk(item) if node.kind in ("pm", "mp")]
@@ -33,11 +32,11 @@ def with_signs_expanded(items: list[Node]) -> tuple[Node, ...]:
         elif "mp" in signs:  # ∓ ties the signs together
             expanded += (_with_signs(item, [plus] * len(signs)) for plus in (True, False))
         elif len(signs) > MAX_SIGNS:
-            raise OverBudget(f"a value has more than {MAX_SIGNS} ± signs")
+            raise Malformed
         else:
             choices = product((True, False), repeat=len(signs))
             expanded += (_with_signs(item, list(choice)) for choice in choices)
-    return tuple(expanded)
+    return expanded
 
 
 def related(sides: list[Node], operators: list[str]) -> Node:

@@ -13,20 +13,29 @@ _COMMON_DENOMINATOR = 27_720
 
 def is_simplified(answer: Node, reference: Node, rules: Rules) -> bool:
     """Whether `answer` leaves no more arithmetic undone than `reference` does."""
+    result = _result(answer)
+    if result.kind in EXPRESSIONS and variables(result) and not variables(_result(reference)):
+        return False  # 2x/x
     undone = _undone(answer, rules)
     return not undone or undone <= _undone(reference, rules)
 
 
+def _result(node: Node) -> Node:
+    """Working may be shown, if it ends in the result."""
+    kind, args, value = node
+    if kind == "chain":
+        return args[value.index("~") if "~" in value else -1]
+    if kind == "named" or (kind == "rel" and value == ("=",) and not variables(args[1])):
+        return _result(args[1])
+    return node
+
+
 def _undone(node: Node, rules: Rules) -> int:
+    node = _result(node)
     kind, args, _ = node
     rules.spend(2)
     if not args or _is_numeral(node):
         return 0
-    if kind == "chain":  # working may be shown, if it ends in the result
-        exact = node.value.index("~") if "~" in node.value else -1
-        return _undone(args[exact], rules)
-    if kind == "named" or (kind == "rel" and node.value == ("=",) and not variables(args[1])):
-        return _undone(args[1], rules)
     count = sum(_undone(child, rules) for child in args)
     if kind in ("sum", "prod", "union", "meet", "minus"):
         return count + (kind != "union")

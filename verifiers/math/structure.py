@@ -10,10 +10,12 @@ from verdictgym.verifiers.math.tree import (
     REALS,
     Malformed,
     Node,
+    OverBudget,
     Unsupported,
     integer,
     negated,
     variables,
+    walk,
 )
 from verdictgym.verifiers.math.units import (
     TEMPERATURES,
@@ -23,6 +25,9 @@ from verdictgym.verifiers.math.units import (
     read_unit,
 )
 from verdictgym.verifiers.math.vocabulary import words
+
+# Each ± doubles what it stands in, and sets can be nested.
+MAX_EXPANDED_NODES = 2_000
 
 _SEPARATORS = words(", ; and or \\\\")
 _RELATIONS = words("= ~ < > <= >= != in")
@@ -38,7 +43,7 @@ class Parser(ExpressionParser):
         items, separator = self._items()
         if self.kind != "eof":
             raise Malformed
-        return listed(items, separator)
+        return listed(self._expanded(items), separator)
 
     def bracketed(self) -> Node:
         token = self.advance()
@@ -64,16 +69,24 @@ class Parser(ExpressionParser):
             ]
         brackets = opener + self.advance().kind
         if brackets == "{}":
-            return items[0] if len(items) == 1 else Node("set", with_signs_expanded(items))
+            return items[0] if len(items) == 1 else Node("set", tuple(self._expanded(items)))
         if len(items) == 1 and brackets in ("()", "[]"):
             return items[0]
         if separator in ("or", "and") and brackets == "()":
-            return listed(items, separator)
+            return listed(self._expanded(items), separator)
         if brackets in ("()", "[]", "langlerangle") or (
             len(items) == 2 and brackets in ("(]", "[)")
         ):
             return Node("tuple", tuple(items), "<>" if opener == "langle" else brackets)
         raise Malformed
+
+    def _expanded(self, items: list[Node]) -> list[Node]:
+        if not self.plus_minus_signs:
+            return items
+        items = with_signs_expanded(items)
+        if sum(1 for item in items for _ in walk(item)) > MAX_EXPANDED_NODES:
+            raise OverBudget("the ± signs of the answer stand for too many values")
+        return items
 
     def _items(self) -> tuple[list[Node], str]:
         items, separator = [self._item()], ","
@@ -88,7 +101,8 @@ class Parser(ExpressionParser):
         return items, separator
 
     def _item(self) -> Node:
-        self.accept("&")
+        if self.kind == "&":
+            self.advance()
         label = None
         if self.kind == "word" or (self.kind == "fn" and self.peek().kind in ("=", ":", "word")):
             start = self.position
@@ -105,7 +119,7 @@ class Parser(ExpressionParser):
         node = self._relation()
         if label and node.kind != "named":
             node = Node("named", (Node("text", (), label), node))
-        if self._condition_follows():
+        if self.kind in (",", "&", "word") and self._condition_follows():
             return Node("when", (node, self._condition()))
         return node
 
@@ -226,7 +240,11 @@ class Parser(ExpressionParser):
                 self.go_to(self.position + 2)
         items, separator = self._items()
         self.expect(closer)
-        return listed(items, separator) if builder else Node("set", with_signs_expanded(items))
+        return (
+            listed(self._expanded(items), separator)
+            if builder
+            else Node("set", tuple(self._expanded(items)))
+        )
 
     def _environment(self, name: str, lines: bool = False) -> Node:
         if name in ("vmatrix", "Vmatrix"):
@@ -234,7 +252,7 @@ class Parser(ExpressionParser):
         if lines or name not in _MATRIX_ENVIRONMENTS:
             items, separator = self._items()
             self.expect("end")
-            return listed(items, separator)
+            return listed(self._expanded(items), separator)
         rows: list[list[Node]] = [[]]
         while not self.accept("end"):
             rows[-1].append(self.sum())

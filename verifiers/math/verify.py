@@ -10,6 +10,7 @@ from verdictgym.verifiers.math import marks, prose
 from verdictgym.verifiers.math.compare import equivalent
 from verdictgym.verifiers.math.estimate import estimate, far_apart
 from verdictgym.verifiers.math.evaluate import exclusive
+from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.reference import (
     PLAIN_NUMBER,
@@ -19,7 +20,6 @@ from verdictgym.verifiers.math.reference import (
     reference_text,
 )
 from verdictgym.verifiers.math.simplified import is_simplified
-from verdictgym.verifiers.math.tokens import is_ambiguous
 from verdictgym.verifiers.math.tree import (
     MAX_ANSWER_CHARS,
     Node,
@@ -35,6 +35,9 @@ MAX_RESPONSE_CHARS = 4 * 2**20
 Algebra = Callable[[str, Reference, Rules], bool]
 
 _TWO_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,},? [A-Za-z]{2,}")
+_OPENS_SENTENCE = re.compile(r"[A-Z][a-z]+, ")
+_WORD_OR_LINE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2}|\n")
+_SEVERAL = re.compile(r",\s| or |[<>!]=")
 _CALCULUS = re.compile(r"\\(?:i+nt|lim|sum|partial)|[∫∑∂]")
 _DIFFERS = "the answer differs from the reference"
 _STATEMENTS = ("named", "rel", "list", "given", "when")
@@ -100,7 +103,7 @@ def judge(
 ) -> Verdict:
     """The verdict. Raises `Unsupported` if it needs `algebra` and there is none."""
     try:
-        wanted = read_reference(reference_text(reference))
+        wanted = read_reference(reference if type(reference) is str else reference_text(reference))
     except UnusableReference as problem:
         return Verdict.error(str(problem))
     if len(response) > MAX_RESPONSE_CHARS:
@@ -162,18 +165,19 @@ def _unmarked(text: str, judge: _Judge) -> Verdict:
         clause = text.strip()
         if clause == judge.reference.text:
             return Verdict.accept(clause)
-        if len(clause) > MAX_ANSWER_CHARS or "\n\n" in clause or _TWO_WORDS.search(clause):
+        if "\n\n" in clause or len(clause) > MAX_ANSWER_CHARS or _TWO_WORDS.search(clause):
             clause = prose.last_sentence(text)
     clause = clause.rstrip(".")
     if not clause:
         return Verdict.no_answer("no final answer is stated")
     in_words = wanted.kind == "text" or (wanted.kind in ("set", "field") and not wanted.args)
-    if (stated or in_words or not _TWO_WORDS.search(clause)) and (in_words or _is_formula(clause)):
+    is_sentence = not stated and (_OPENS_SENTENCE.match(clause) or _TWO_WORDS.search(clause))
+    if in_words or (not is_sentence and _is_formula(clause)):
         return judge.verdict(clause)
     answer = prose.asserted(clause)
     if answer is None:
         return Verdict.no_answer("no final answer is stated")
-    if wanted.kind not in _STATEMENTS and not re.search(r",\s| or |[<>!]=", answer):
+    if wanted.kind not in _STATEMENTS and "=" in answer and not _SEVERAL.search(answer):
         answer = answer.rpartition("=")[2].strip()  # the working need not parse
     if not stated and _CALCULUS.search(answer):
         return Verdict.no_answer("the last sentence asserts no value")
@@ -182,7 +186,7 @@ def _unmarked(text: str, judge: _Judge) -> Verdict:
 
 def _is_formula(clause: str) -> bool:
     """Whether all of `clause` is an answer, and not a sentence that may hold one."""
-    if clause.isalpha() or not re.search(r"(?<![\\A-Za-z])[A-Za-z]{2}|\n", clause):
+    if clause.isalpha() or not _WORD_OR_LINE.search(clause):
         return True
     try:
         return parse(clause, letter_units=True).kind not in ("text", "when")
