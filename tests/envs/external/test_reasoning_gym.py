@@ -31,9 +31,12 @@ def test_a_wrong_name_or_setting_is_named(options, message):
         vg.make(ID, **options).reset(seed=0)
 
 
-def test_the_audit_sees_the_librarys_credit_for_a_substring():
+def test_it_keeps_the_contract_under_audit():
     card = audit(ID, seeds=10, name="gcd", difficulty=0.5)
     assert not [finding for finding in card.findings if finding.check in ("contract", "oracle")]
+
+
+def test_the_librarys_credit_for_a_substring_is_passed_on():
     env = vg.make(ID, name="gcd")
     env.reset(seed=0)
     assert 0 < env.step(f"<answer>{env.oracle_move()} or 99991</answer>")[1] < 1
