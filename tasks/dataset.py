@@ -1,6 +1,5 @@
 """What every `Dataset` environment shares: a user's file as a list of tasks, read once."""
 
-import logging
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,14 +10,11 @@ from typing import Any, Self, TypeVar, overload
 
 from verdictgym.core.errors import UsageError
 from verdictgym.core.seeding import Split, derive_seed, split_of
-from verdictgym.tasks.records import Record, Source, read_records
+from verdictgym.tasks.records import Record, Source, read_records, warn_skipped
 from verdictgym.tasks.records.sources import HUB
 
 T = TypeVar("T")
 
-_log = logging.getLogger("verdictgym")
-# More than this would bury the rest of a run's output.
-_WARNINGS_SHOWN = 20
 # Enough for a mixture of data sets; environments keep alive those that they use.
 _FILES_CACHED = 32
 _question = attrgetter("question")
@@ -131,8 +127,5 @@ def _convert_all(recipe: _Recipe) -> list[Any]:
                 tasks.append(task)
     if not tasks:
         raise UsageError(problems[0] if problems else f"{recipe.source} holds no tasks. Add a row.")
-    for problem in problems[:_WARNINGS_SHOWN]:
-        _log.warning("Skipped %s", problem)
-    if len(problems) > _WARNINGS_SHOWN:
-        _log.warning("Skipped %d more rows of %s.", len(problems) - _WARNINGS_SHOWN, recipe.source)
+    warn_skipped(problems)
     return tasks

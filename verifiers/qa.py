@@ -26,7 +26,7 @@ _RAISED = re.compile("[²³¹⁰-⁻]+")
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _ACCENT = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
 _EMPHASIS = re.compile(r"^([*_])(.+)\1\.?$")
-_ARTICLE = re.compile(r"^\W*an?\s+(?=\W*\w)|(?<![\w-])the\s+(?=\W*\w)")
+_ARTICLE = re.compile(r"(?:^\W*+an?|(?<![\w-])the)\s++(?=\W*+\w)")
 _NUMBER = r"(?:(?<![\w)-])-)?(?:\d{1,3}(?:,\d{3})++(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:[.:/,]\d+)*"
 # A sign belongs to a name in C++, C# and A+, and in the blood group AB-.
 _NAME = r"\b(?:ab|[a-z])[-*](?![\w*])|[^\W\d_]+(?:[+#]+(?!\w))?"

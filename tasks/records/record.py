@@ -2,6 +2,7 @@
 
 import ast
 import json
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +11,12 @@ from typing import Any
 
 from verdictgym.core.errors import UsageError
 
+_log = logging.getLogger("verdictgym")
 _SEPARATORS = re.compile(r"[\s-]+")
 # Enough to recognise a file by, and still one line.
 _COLUMNS_SHOWN = 12
+# Enough to show the pattern in a file's bad rows, without burying the rest of a run's output.
+WARNINGS_SHOWN = 20
 # Python's own parser can crash on very long literals.
 _MAX_PYTHON_LITERAL = 1_000_000
 
@@ -110,6 +114,14 @@ def structured(value: Any) -> Any:
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return value
     return parsed if isinstance(parsed, list | dict) else value
+
+
+def warn_skipped(problems: Sequence[str]) -> None:
+    """Tell the user of rows that were left out, one line each."""
+    for problem in problems[:WARNINGS_SHOWN]:
+        _log.warning("Skipped %s", problem)
+    if len(problems) > WARNINGS_SHOWN:
+        _log.warning("Skipped %d more rows.", len(problems) - WARNINGS_SHOWN)
 
 
 def _is_blank(value: Any) -> bool:

@@ -106,7 +106,7 @@ class Batch:
         with shared.gate(_WORKER_GATE).slot(self.width(entry)) as slot:
             jobs, items = self._pack(queue, size)
             sent = len(jobs)
-            while jobs:
+            while jobs and not self.cancelled:
                 try:
                     with shared.borrowed(entry, fresh=jobs[0].killed_one) as worker:
                         slot.start()

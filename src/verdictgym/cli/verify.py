@@ -10,10 +10,9 @@ import typer
 from verdictgym.cli.arguments import Options, parse_options
 from verdictgym.core.verdict import Verdict
 from verdictgym.tasks.check_rows import Layout, read_checks
+from verdictgym.tasks.records.record import WARNINGS_SHOWN
 from verdictgym.verifiers.backend import run_checks, windows
 
-# Every bad row is in the output; the terminal needs only enough to show the pattern.
-_WARNINGS_SHOWN = 20
 
 VerifierName = Annotated[
     str | None, typer.Option(help="Use this verifier for every row, not the row's own or math.")
@@ -39,7 +38,7 @@ def command(
         for row in rows:
             verdict = next(verdicts) if row.check else Verdict.error(row.problem)
             counts[verdict.status] += 1
-            if verdict.status == "error" and counts["error"] <= _WARNINGS_SHOWN:
+            if verdict.status == "error" and counts["error"] <= WARNINGS_SHOWN:
                 problem = row.problem or f"{row.record.where}: {verdict.reason}"
                 print(f"warning: {problem}", file=sys.stderr)
             lines.append(encode({"id": row.id, **verdict.to_dict()}))

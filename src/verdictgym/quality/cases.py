@@ -1,6 +1,5 @@
 """The cases that a benchmark runs on: the user's files, or the suite."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,13 +8,11 @@ from verdictgym.core.errors import UsageError
 from verdictgym.core.verdict import Check
 from verdictgym.quality.suite import suite_records
 from verdictgym.tasks.check_rows import CheckRow, Layout, check_row, read_checks
+from verdictgym.tasks.records import warn_skipped
 from verdictgym.verifiers.registry import find_verifier
 
-_log = logging.getLogger("verdictgym")
 _LABELS = dict.fromkeys(("true", "1", "1.0", "yes", "y", "correct"), True)
 _LABELS |= dict.fromkeys(("false", "0", "0.0", "no", "n", "incorrect"), False)
-# The report counts them all; the terminal needs only enough to show the pattern.
-_WARNINGS_SHOWN = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +34,14 @@ def load_cases(files: Sequence[str], layout: Layout) -> tuple[list[Case], list[s
             problems.append(str(error))
     if not cases:
         raise UsageError(problems[0])
-    _warn(problems)
+    warn_skipped(problems)
     return cases, problems
 
 
 def load_checks(files: Sequence[str], layout: Layout) -> list[Check]:
     """The same rows, where no label is needed."""
     rows = list(_rows(files, layout))
-    _warn([row.problem for row in rows if not row.check])
+    warn_skipped([row.problem for row in rows if not row.check])
     return [row.check for row in rows if row.check]
 
 
@@ -74,10 +71,3 @@ def _case(row: CheckRow) -> Case:
         raise UsageError(f"{record.where}: {found}. Give the row a 'label' of true or false.")
     category = record.get("category")
     return Case(row.id, record.source, "" if category is None else str(category), row.check, label)
-
-
-def _warn(problems: list[str]) -> None:
-    for problem in problems[:_WARNINGS_SHOWN]:
-        _log.warning("Skipped %s", problem)
-    if len(problems) > _WARNINGS_SHOWN:
-        _log.warning("Skipped %d more rows.", len(problems) - _WARNINGS_SHOWN)
