@@ -7,17 +7,20 @@ its worker dies, and the results are those of a local run.
 import asyncio
 import atexit
 import os
+import pickle
 import shutil
 import site
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+import cloudpickle
 
 from verdictgym.core.errors import Fault, UsageError
 from verdictgym.core.loading import require_extra
@@ -28,6 +31,7 @@ from verdictgym.rollout.policy import Policy
 from verdictgym.rollout.runner import Record, drive, run_to_end, run_together
 from verdictgym.rollout.trajectory import Trajectory
 from verdictgym.verifiers.backend import run_checks
+from verdictgym.verifiers.registry import Definition, register_verifier, user_verifiers
 
 # A chunk that kills this many workers after its first is not just unlucky.
 _RETRIES = 5
@@ -36,6 +40,7 @@ _CHUNKS_PER_CORE = 4
 _MAX_EPISODES = 512
 _MAX_CHECKS = 1024
 _LOOPBACK_ONLY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_REAL_HOME = "VERDICTGYM_REAL_HOME"
 
 _starting = threading.Lock()
 
@@ -61,13 +66,7 @@ async def drive_on_ray(
     # A chunk fills its share of the concurrency, unless that would leave other cores idle.
     wanted = max(count // (lanes * _CHUNKS_PER_CORE), min(each.concurrency, -(-count // lanes)))
     size = min(wanted, max(_MAX_EPISODES, each.concurrency))
-    try:
-        shared = ray.put((policy, each))
-    except TypeError as error:
-        raise UsageError(
-            "Ray cannot copy this policy to its workers. Make it open its connections and locks "
-            "on first use, or run it locally."
-        ) from error
+    shared = ray.put(_pack((user_verifiers(), policy, each)))
     play = ray.remote(max_retries=_RETRIES)(_play_chunk)
     waiting = iter(episodes)
 
@@ -75,7 +74,7 @@ async def drive_on_ray(
         while chunk := list(islice(waiting, size)):
             ids = {episode.row.env_id for episode in chunk}
             specs = list(map(find_spec, ids)) if settings.make_env is make_from_row else []
-            task = play.remote(shared, specs, chunk)
+            task = play.remote(sys.path, shared, _pack((specs, chunk)))
             try:
                 with _as_local_errors(ray):
                     played = await task
@@ -96,7 +95,8 @@ def run_checks_on_ray(checks: Sequence[Check]) -> list[Verdict]:
     size = min(len(checks) // (_cores(ray) * _CHUNKS_PER_CORE) + 1, _MAX_CHECKS)
     judge = ray.remote(max_retries=_RETRIES)(_judge_chunk)
     chunks = [list(checks[start : start + size]) for start in range(0, len(checks), size)]
-    tasks = [judge.remote(chunk) for chunk in chunks]
+    shared = ray.put(_pack(user_verifiers()))
+    tasks = [judge.remote(sys.path, shared, _pack(chunk)) for chunk in chunks]
     verdicts: list[Verdict] = []
     for chunk, task in zip(chunks, tasks, strict=True):
         try:
@@ -107,18 +107,46 @@ def run_checks_on_ray(checks: Sequence[Check]) -> list[Verdict]:
     return verdicts
 
 
-def _play_chunk(
-    shared: tuple[Policy, Settings], specs: list[EnvSpec], chunk: list[Episode]
-) -> list[tuple[int, list[Trajectory]]]:
-    for spec in specs:  # the worker has not seen what the caller registered
-        register(spec.id, spec.entry_point, tags=spec.tags, **spec.options)
+def _play_chunk(path: list[str], shared: bytes, work: bytes) -> list[tuple[int, list[Trajectory]]]:
+    (verifiers, policy, settings), (specs, chunk) = _unpack(path, shared, work)
+    _register(verifiers, specs)
     played: dict[int, list[Trajectory]] = {}
-    run_to_end(drive(chunk, len(chunk), *shared, played.__setitem__, owns_loop=True))
+    run_to_end(drive(chunk, len(chunk), policy, settings, played.__setitem__, owns_loop=True))
     return list(played.items())
 
 
-def _judge_chunk(checks: list[Check]) -> list[Verdict]:
+def _judge_chunk(path: list[str], shared: bytes, work: bytes) -> list[Verdict]:
+    verifiers, checks = _unpack(path, shared, work)
+    _register(verifiers, [])
     return run_checks(checks, workers=1)
+
+
+def _pack(value: object) -> bytes:
+    try:
+        packed: bytes = cloudpickle.dumps(value)
+    except (TypeError, pickle.PicklingError) as error:
+        raise UsageError(
+            f"This work cannot be copied to Ray's workers ({error}). Have the policy or verifier "
+            "open its connections and locks on first use, or run it locally."
+        ) from error
+    return packed
+
+
+def _unpack(path: list[str], *parts: bytes) -> list[Any]:
+    """Ray would unpickle arguments before the worker could be told where the caller's code is."""
+    # A worker of a local start needs the scratch home to join Ray, and then the user's caches.
+    if _REAL_HOME in os.environ:
+        os.environ["HOME"] = os.environ[_REAL_HOME]
+    sys.path += [entry for entry in path if entry not in sys.path]
+    return [pickle.loads(part) for part in parts]
+
+
+def _register(verifiers: Mapping[str, Definition], specs: Iterable[EnvSpec]) -> None:
+    """A worker has not seen what the caller registered."""
+    for name, definition in verifiers.items():
+        register_verifier(name, definition)
+    for spec in specs:
+        register(spec.id, spec.entry_point, tags=spec.tags, **spec.options)
 
 
 def _cores(ray: Any) -> int:
@@ -141,8 +169,8 @@ def _start_locally() -> Any:
     # running, even with usage statistics off.
     home = tempfile.mkdtemp(prefix="verdictgym-ray-")
     Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
-    real_home = str(Path.home())
-    with _environment(HOME=home, PYTHONUSERBASE=site.getuserbase(), **_LOOPBACK_ONLY):
+    real = {_REAL_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+    with _environment(HOME=home, **real, **_LOOPBACK_ONLY):
         try:
             ray = require_extra("ray", "ray")
         except UsageError:
@@ -155,7 +183,6 @@ def _start_locally() -> Any:
             address="local",
             include_dashboard=False,
             logging_level="error",
-            runtime_env={"env_vars": {"HOME": real_home}},
             _node_ip_address="127.0.0.1",
         )
     return ray

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,10 @@ _ABANDONED = ("abort", "aborted", "error", "cancelled", "insufficient_system_res
 _LONGEST_PAUSE = 60.0
 # Text that the reply parser would take for the reply's one tool call.
 _CALL_OPENINGS = ("```", "<search>", "<tool_call>")
+_TAG_START = re.compile(r"<(?=/?(?:think|tool_call)>)")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+# Bounds the nesting, which overflows the stack of a JSON reader at a few hundred levels.
+_MAX_CONTAINERS = 100
 
 
 class OpenAIPolicy:
@@ -131,20 +136,28 @@ def _tool_call(
     """The reply in the form that environments read, and the call if it is fit to be sent back."""
     function = native.get("function") or {}
     name, arguments = function.get("name"), function.get("arguments") or "{}"
-    written = json.dumps({"name": name, "arguments": arguments}).replace("</", "<\\/")
+    well_formed = _well_formed(arguments)
+    call = {"name": name, "arguments": json.loads(well_formed) if well_formed else arguments}
+    written = _TAG_START.sub(r"\\u003c", json.dumps(call, ensure_ascii=False))
     parts = [content, f"<tool_call>{written}</tool_call>"]
     if any(opening in content for opening in _CALL_OPENINGS):
         parts.reverse()
     text = "\n".join(filter(None, parts))
     # Servers reject a history that holds a malformed call. That would let the policy cause an
     # error, so such a call goes back as text.
-    try:
-        parsed = json.loads(arguments) if isinstance(arguments, str) else arguments
-        cleaned = json.dumps(parsed, ensure_ascii=False, allow_nan=False)
-        cleaned.encode()
-    except (ValueError, RecursionError):
-        return text, None
-    if not isinstance(parsed, dict) or all(t["function"]["name"] != name for t in request.tools):
+    if not well_formed or all(tool["function"]["name"] != name for tool in request.tools):
         return text, None
     id = native.get("id") or f"call_{len(request.history)}"
-    return text, {"id": id, "name": str(name), "arguments": cleaned, "content": content}
+    return text, {"id": id, "name": str(name), "arguments": well_formed, "content": content}
+
+
+def _well_formed(arguments: Any) -> str | None:
+    """The arguments as a JSON object that any server can read, if they are one."""
+    try:
+        parsed = json.loads(arguments) if isinstance(arguments, str) else arguments
+        text = json.dumps(parsed, ensure_ascii=False, allow_nan=False)
+        text.encode()
+    except (ValueError, RecursionError):
+        return None
+    containers = sum(map(_JSON_STRING.sub("", text).count, "[{"))
+    return text if isinstance(parsed, dict) and containers <= _MAX_CONTAINERS else None

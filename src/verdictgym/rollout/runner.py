@@ -102,7 +102,8 @@ async def drive(
     if settings.executor == "ray":
         from verdictgym.rollout.cluster import drive_on_ray
 
-        return await drive_on_ray(episodes, count, policy, settings, record)
+        await drive_on_ray(episodes, count, policy, settings, record)
+        return
     players = min(settings.concurrency, count)
     threads = Threads(players)
     asker = Asker(policy, players, threads, owns_loop)
