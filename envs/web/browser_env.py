@@ -1,6 +1,7 @@
 """The base of every web environment: replies become browser actions, and pages observations."""
 
 import re
+import weakref
 from random import Random
 from typing import Any, ClassVar
 
@@ -64,6 +65,8 @@ class BrowserEnv(Env):
         """This environment's Chromium, which lasts from one episode to the next, in a new tab."""
         if self._chromium is None or not self._chromium.alive:
             self._chromium = Chromium(site, self.host)
+            # Playwright keeps its callers' frames, so a `Chromium` is never collected by itself.
+            weakref.finalize(self, self._chromium.close)
         self._chromium.new_tab(site)
         return self._chromium
 

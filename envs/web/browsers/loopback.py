@@ -12,6 +12,8 @@ from verdictgym.envs.web.messages import Application, Request, Response
 
 # Far above the largest form that our sites have.
 _MAX_BODY_BYTES = 1 << 20
+# How long closing waits for a client that is slow to take its page.
+_FLUSH_SECONDS = 5
 
 
 class Loopback(socketserver.ThreadingTCPServer):
@@ -29,6 +31,7 @@ class Loopback(socketserver.ThreadingTCPServer):
         self.lock = threading.Lock()
         self._failure: str | None = None
         self._open = True
+        self.answering: set[threading.Thread] = set()
         self._thread = threading.Thread(target=self._accept, name="site", daemon=True)
         self._thread.start()
 
@@ -54,6 +57,9 @@ class Loopback(socketserver.ThreadingTCPServer):
                 if self._thread is not threading.current_thread():
                     self._thread.join()
             self.server_close()
+            # The last page has to be sent before the process may exit.
+            for thread in self.answering - {threading.current_thread()}:
+                thread.join(_FLUSH_SECONDS)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # browsers hang up as they please
@@ -68,7 +74,12 @@ class _Handler(BaseHTTPRequestHandler):
     server: Loopback
     disable_nagle_algorithm = True
 
+    def finish(self) -> None:
+        super().finish()
+        self.server.answering.discard(threading.current_thread())
+
     def do_GET(self) -> None:
+        self.server.answering.add(threading.current_thread())
         status, body, headers = self._response()
         data = body.encode() if isinstance(body, str) else body
         self.send_response(status)

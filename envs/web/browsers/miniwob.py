@@ -3,6 +3,7 @@
 import mimetypes
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,7 +24,7 @@ _ACTION_MS = 1000
 _EPOCH = 1_577_836_800
 _SECONDS_TO_LOAD = 10
 # Some pages write typed text into their HTML, where a script could hand itself the reward.
-_MARKUP = re.compile(r"<|&#?\w")
+_MARKUP = re.compile(r"<|&(?:#|lt|amp)", re.IGNORECASE)
 
 
 @cache
@@ -90,7 +91,9 @@ class MiniWoBBrowser:
     def _do(self, action: Callable[["Tab"], object]) -> bool:
         def job(tab: "Tab") -> Any:
             action(tab)
-            tab.clock.run_for(_ACTION_MS)
+            # This passes on what the page's own timers throw. A dead browser fails the next call.
+            with suppress(Exception):
+                tab.clock.run_for(_ACTION_MS)
             return tab.evaluate("verdictgym.read()")
 
         state = self._chromium.run(job)

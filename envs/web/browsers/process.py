@@ -2,10 +2,11 @@
 
 import os
 import shutil
+import signal
 import threading
 import weakref
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,7 +21,17 @@ if TYPE_CHECKING:
 
 _SETTING = "VERDICTGYM_CHROMIUM"
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# This list replaces Playwright's own. The first group would call home or try HTTPS; the second
+# draws a window that nobody sees, and doubles the cost of a step.
+_FEATURES_OFF = (
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,OptimizationHints,NetworkTimeServiceQuerying,"
+    "MediaRouter,PreconnectToSearch,AimEnabled,LensOverlay,AutofillServerCommunication,"
+    "PaintHolding,RenderDocument,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess"
+)
 _FLAGS = (
+    f"--disable-features={_FEATURES_OFF}",
+    "--disable-software-rasterizer",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -33,7 +44,7 @@ _FLAGS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
 # Only a backstop against a hung browser, so it is long enough for a very busy machine.
-_TIMEOUT_MS = 120_000
+_TIMEOUT_SECONDS = 120
 
 _T = TypeVar("_T")
 _Job = tuple[Callable[["Browser"], Any], Future[Any]]
@@ -60,6 +71,7 @@ class Chromium:
     """
 
     _tab: "Page | None" = None
+    _browser_pid: int | None = None
 
     def __init__(self, site: Application, host: str) -> None:
         program = find_chromium()
@@ -70,6 +82,7 @@ class Chromium:
         thread.start()
         self._pid = os.getpid()
         self._stop = weakref.finalize(self, _stop, self._pid, thread, self._jobs, self._server)
+        self._browser_pid = self._call(_process_id)
 
     @property
     def alive(self) -> bool:
@@ -84,7 +97,7 @@ class Chromium:
                 context.close()
             self._server.site = site
             context = browser.new_context(locale="en-US", timezone_id="UTC", accept_downloads=False)
-            context.set_default_timeout(_TIMEOUT_MS)
+            context.set_default_timeout(_TIMEOUT_SECONDS * 1000)
             return context.new_page()
 
         self._tab = self._call(replace)
@@ -102,6 +115,10 @@ class Chromium:
             raise Fault("Chromium is no longer running.")
         result: Future[_T] = Future()
         self._jobs.put((job, result))
+        # Some of Playwright's calls have no time limit, and return only when the browser is gone.
+        if not wait([result], 2 * _TIMEOUT_SECONDS).done and self._browser_pid:
+            with suppress(ProcessLookupError):
+                os.kill(self._browser_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         if error := result.exception():
             # Its state is unknown now, so the next episode gets a new process.
             self.close()
@@ -109,6 +126,11 @@ class Chromium:
             raise Fault(f"Chromium failed: {summary}") from error
         self._server.check()
         return result.result()
+
+
+def _process_id(browser: "Browser") -> int:
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return next(int(one["id"]) for one in processes if one["type"] == "browser")
 
 
 def _drive(program: str, proxy: str, jobs: "SimpleQueue[_Job | None]") -> None:
@@ -121,12 +143,11 @@ def _drive(program: str, proxy: str, jobs: "SimpleQueue[_Job | None]") -> None:
             browser = browser or playwright.chromium.launch(
                 executable_path=program,
                 args=[*_FLAGS, f"--proxy-server=http://{proxy}"],
-                timeout=_TIMEOUT_MS,
+                timeout=_TIMEOUT_SECONDS * 1000,
             )
             item[1].set_result(item[0](browser))
         except Exception as error:
             item[1].set_exception(error)
-        del item  # or it would keep its `Chromium` from being collected
     with suppress(Exception):  # it may have crashed already
         if browser:
             browser.close()

@@ -9,7 +9,7 @@ from verdictgym.envs.web.sites.site import Site, Visit, paginate, redirect, rout
 from verdictgym.tasks.web.admin import AdminTask
 from verdictgym.tasks.web.admin_tables import TABLES, Field, Record
 
-_PAGE_SIZE = 10
+_PAGE_SIZE = 20
 _MAX_TEXT = 80
 _EMAIL = re.compile(r"[^@\s]+@[^@\s.]+(?:\.[^@\s.]+)+")
 _PRICE = re.compile(r"\$?([0-9]{1,6}(?:\.[0-9]{1,2})?)")
@@ -71,7 +71,8 @@ class AdminSite(Site):
         id, records, shape = whole_number(number), self.tables[table], TABLES[table]
         if id is not None and id not in records:
             return self.not_found(visit)
-        values, errors = visit.fields, []
+        values = visit.fields
+        errors: list[str] = []
         if visit.method == "GET":
             names = [field.name for field in shape.fields]
             values = dict(zip(names, records[id], strict=True)) if id else {}

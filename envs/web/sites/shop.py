@@ -18,8 +18,8 @@ from verdictgym.tasks.web.shop import (
     materials,
 )
 
-PAGE_SIZE = 8
-MAX_QUANTITY = 20
+_PAGE_SIZE = 12
+_MAX_QUANTITY = 20
 _GIFT_WRAP_CENTS = 300
 _SORTS: dict[str, tuple[str, Callable[[Product], Any]]] = {
     "": ("Name", lambda product: product.name),
@@ -69,7 +69,7 @@ class ShopSite(Site):
             errors.append("Maximum price must be an amount, such as 50.")
         found.sort(key=_SORTS.get(fields.get("sort", ""), _SORTS[""])[1])
         sorts = [(value, label) for value, (label, _) in _SORTS.items()]
-        listing = paginate(visit, found, PAGE_SIZE)
+        listing = paginate(visit, found, _PAGE_SIZE)
         return self.render(
             visit,
             "shop/search.html",
@@ -91,8 +91,8 @@ class ShopSite(Site):
                 errors.append("Choose a color.")
             if variant.size not in product.sizes:
                 errors.append("Choose a size.")
-            if not 0 < quantity <= MAX_QUANTITY - self.cart.get(variant, 0):
-                errors.append(f"Quantity must be 1 or more, and at most {MAX_QUANTITY} in all.")
+            if not 0 < quantity <= _MAX_QUANTITY - self.cart.get(variant, 0):
+                errors.append(f"Quantity must be 1 or more, and at most {_MAX_QUANTITY} in all.")
             if not errors:
                 self.cart[variant] = self.cart.get(variant, 0) + quantity
                 return redirect(visit, "/cart", f"Added {product.name} to your cart.")
@@ -111,8 +111,8 @@ class ShopSite(Site):
         quantity = 0 if "remove" in fields else whole_number(fields.get("quantity"))
         if variant not in self.cart:
             return redirect(visit, "/cart", "That item is no longer in your cart.")
-        if quantity is None or quantity > MAX_QUANTITY:
-            return redirect(visit, "/cart", f"Quantity must be from 0 to {MAX_QUANTITY}.")
+        if quantity is None or quantity > _MAX_QUANTITY:
+            return redirect(visit, "/cart", f"Quantity must be from 0 to {_MAX_QUANTITY}.")
         if quantity:
             self.cart[variant] = quantity
         else:
