@@ -13,7 +13,6 @@ from verdictgym.tasks.check_rows import Layout, read_checks
 from verdictgym.tasks.records.record import WARNINGS_SHOWN
 from verdictgym.verifiers.backend import run_checks, windows
 
-
 VerifierName = Annotated[
     str | None, typer.Option(help="Use this verifier for every row, not the row's own or math.")
 ]
