@@ -153,7 +153,7 @@ def test_the_loss_and_its_gradient_are_trls_on_the_same_batch(tmp_path, loss_typ
         max_completion_length=6,
         num_generations=3,
         per_device_train_batch_size=6,
-        gradient_checkpointing=False,
+        activation_checkpointing=False,
         bf16=False,
         use_cpu=True,
         report_to=[],

@@ -67,7 +67,7 @@ def evaluate(learner: Learner, rows: Sequence[TaskRow]) -> tuple[dict[str, Any],
     results: dict[str, Any] = {"success_rate": None, **outcomes(trajectories)}
     successes = sum(bool(one.success) for one in trajectories)
     interval = wilson_interval(successes, results["episodes"] - results["errors"])
-    return {**results, "success_interval": interval, "envs": _by_env(trajectories)}, trajectories
+    return {**results, "success_interval": [*interval], "envs": _by_env(trajectories)}, trajectories
 
 
 def versus_start(learner: Learner, rows: Sequence[TaskRow]) -> dict[str, float]:

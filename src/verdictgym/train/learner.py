@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoModelForCausalLM, GenerationConfig
+from transformers import GenerationConfig
 
 from verdictgym.core.errors import Fault
 from verdictgym.core.loading import require_extra
@@ -47,6 +47,9 @@ class Learner:
             template_options=settings.template_options,
         )
         self.weights = [weight for weight in self.model.parameters() if weight.requires_grad]
+        for weight in self.weights:
+            # Weights mapped from a file are aligned otherwise, which changes how products round.
+            weight.data = weight.data.clone()
         width = model.get_output_embeddings().weight.shape[1]
         self.value_head = nn.Sequential(
             nn.RMSNorm(width, elementwise_affine=False), nn.Linear(width, 1)
@@ -110,11 +113,10 @@ class Learner:
 
     def save(self, folder: Path) -> None:
         """Write what `transformers` or `peft` loads, and beside it the optimiser's state."""
-        with torch.no_grad():
-            logits = self.policy.model.predict([[0, 1, 2]], [[2]])[0]
-        if not logits.logsumexp(-1).isfinite() or not all(w.isfinite().all() for w in self.weights):
-            raise Fault("The weights have diverged: the model's logits are not finite.")
-        self.model.save_pretrained(folder)
+        self._refuse_if_diverged()
+        # Without this option, peft asks the hub whether the vocabulary has changed.
+        options = {"save_embedding_layers": False} if self.settings.lora_rank else {}
+        self.model.save_pretrained(folder, **options)
         self.tokenizer.save_pretrained(folder)
         # A policy that was only ever cut at `max_tokens` has not learned to stop by itself.
         stop_ids, longest = sorted(self.policy.encoder.stop_ids), self.settings.max_tokens
@@ -128,12 +130,10 @@ class Learner:
         torch.save({"format_version": 1, **state, "reference": self.reference}, folder / _STATE)
 
     def load(self, folder: Path) -> None:
+        """Take up what `save` wrote. A model trained in full is itself loaded from `folder`."""
         if self.settings.lora_rank:
             peft = require_extra("peft", "train")
             peft.set_peft_model_state_dict(self.model, peft.load_peft_weights(str(folder)))
-        else:
-            saved = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-            self.model.load_state_dict(saved.state_dict())
         state = torch.load(folder / _STATE, self.policy.model.device, weights_only=True)
         self.optimizer.load_state_dict(state["optimizer"])
         self.value_head.load_state_dict(state["value_head"])
@@ -143,6 +143,15 @@ class Learner:
     @property
     def _rewards_entropy(self) -> bool:
         return bool(self.settings.entropy_weight or self.settings.final_entropy_weight)
+
+    def _refuse_if_diverged(self) -> None:
+        """An update can leave weights that are finite, yet overflow as soon as they are used."""
+        probe = self.policy.model.predict([[0, 1, 2]], [[2]])[0].logsumexp(-1)
+        gradients = torch.autograd.grad(probe, self.weights, materialize_grads=True)
+        if not all(tensor.isfinite().all() for tensor in (probe, *gradients, *self.weights)):
+            raise Fault(
+                "The weights have diverged: the model's logits or gradients are not finite."
+            )
 
     def _swap(self) -> None:
         for weight, other in zip(self.weights, self.reference, strict=True):

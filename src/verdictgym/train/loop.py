@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -31,8 +32,9 @@ _VOCABULARY_PROBLEMS = 16
 # One step with nothing to learn from is chance. This many in a row is worth telling.
 _PATIENCE = 5
 _NO_SIGNAL = (
-    "Nothing is being learned: every group is flat or dropped. Check success_rate, invalid_replies "
-    "and cut_replies in metrics.jsonl, and change the difficulty or 'max_tokens', or warm start."
+    "Nothing is being learned: every group is flat or dropped. See success_rate, invalid_replies, "
+    "cut_replies and truncated in metrics.jsonl. Easier problems, more 'max_tokens' or a warm "
+    "start may help."
 )
 
 
@@ -42,7 +44,7 @@ def run(
     results = {"held_out": tasks.held_out, **folder.state.get("results", {})}
     wall_start = time.monotonic() - results.get("seconds", 0)
     cpu_start = time.process_time() - results.get("cpu_seconds", 0)
-    learner = build_learner(settings, tasks)
+    learner = build_learner(settings, tasks, folder.checkpoint)
     folder.begin()
 
     def record(metrics: dict[str, Any]) -> None:
@@ -141,17 +143,18 @@ def warm_start_step(learner: Learner, source: Mixture) -> float:
     return imitate(learner, episodes)
 
 
-def build_learner(settings: Settings, tasks: Tasks) -> Learner:
+def build_learner(settings: Settings, tasks: Tasks, checkpoint: Path | None = None) -> Learner:
     transformers.logging.disable_progress_bar()
     if settings.threads:
         torch.set_num_threads(settings.threads)
+    name = str(checkpoint) if checkpoint and not settings.lora_rank else settings.model
     with torch.random.fork_rng():
         torch.manual_seed(derive_seed(settings.seed, "weights"))
-        if settings.model == TINY:
+        if name == TINY:
             return Learner(*tiny_model(_sample_texts(settings, tasks)), settings)
-        _log.info("Loading %s.", settings.model)
+        _log.info("Loading %s.", name)
         # Small updates vanish in bfloat16 weights, so those that are trained are float32.
-        return Learner(*load_pretrained(settings.model, float32=not settings.lora_rank), settings)
+        return Learner(*load_pretrained(name, float32=not settings.lora_rank), settings)
 
 
 def _sample_texts(settings: Settings, tasks: Tasks) -> list[str]:

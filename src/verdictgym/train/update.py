@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from verdictgym.core.errors import Fault
+from verdictgym.core.errors import Fault, UsageError
 from verdictgym.core.seeding import derive_seed
 from verdictgym.rollout.trajectory import Trajectory
 from verdictgym.train import losses
@@ -77,7 +77,12 @@ def reinforce(learner: Learner, episodes: Sequence[Trajectory], step: int) -> di
 def imitate(learner: Learner, episodes: Sequence[Trajectory]) -> float:
     """One supervised update on episodes played in text. Returns the mean loss of their replies."""
     settings = learner.settings
-    batch = Batch.of([learner.policy.encoder.with_ids(one) for one in episodes])
+    limit = learner.policy.max_context or np.inf
+    replies = [reply for one in episodes for reply in learner.policy.encoder.with_ids(one)]
+    fitting = [g for g in replies if len(g.prompt_ids or ()) + len(g.token_ids or ()) <= limit]
+    if not fitting:
+        raise UsageError(f"No oracle reply fits a context of {limit} tokens. Use easier problems.")
+    batch = Batch.of([[reply] for reply in fitting])
     total = 0.0
     for prediction in learner.predict(batch, batch.rows):
         loss = -prediction.logprobs.sum() / len(batch.targets)
