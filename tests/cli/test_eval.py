@@ -6,9 +6,9 @@ import threading
 from pathlib import Path
 
 import pytest
+
 from rollout_envs import GUESS
 from scripted_endpoint import completion, scripted_endpoint
-
 from verdictgym.cli import main
 
 KEY = "sk-made-up-for-this-test"
@@ -87,7 +87,7 @@ def test_no_key_reaches_a_file_or_a_message(capsys, caplog, status, exit_status)
 
 
 def test_after_kill_9_the_resumed_run_has_every_episode_once():
-    arguments = "--policy openai:m --episodes 30 --concurrency 4 -o low=0 -o high=6".split()
+    arguments = ["--policy=openai:m", "--episodes=30", "--concurrency=4", "-olow=0", "-ohigh=6"]
     well_under_way = threading.Event()
 
     def stalls_later(request):

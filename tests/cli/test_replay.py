@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from rollout_envs import GUESS, guess_rows
 
+from rollout_envs import GUESS, guess_rows
 from verdictgym import TaskRow
 from verdictgym.cli import main
 from verdictgym.rollout import OraclePolicy, RandomPolicy, run_episodes

@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 
 import pytest
-from rollout_envs import GUESS
 
+from rollout_envs import GUESS
 from verdictgym import Fault, UsageError
 from verdictgym.report.evaluation import evaluate
 from verdictgym.rollout import ContextFull, Generation, RandomPolicy, read_trajectories

@@ -3,9 +3,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from rollout_envs import GUESS, guess_rows
 from selectolax.lexbor import LexborHTMLParser
 
+from rollout_envs import GUESS, guess_rows
 from verdictgym import Fault, UsageError
 from verdictgym.cli import main
 from verdictgym.report.evaluation import evaluate
@@ -103,14 +103,15 @@ def test_a_training_run_has_its_curves_stages_and_samples(tmp_path):
     with (tmp_path / "metrics.jsonl").open("w") as file:
         for step in range(1000):
             line = {"format_version": 1, "step": step, "lr": 1e-3, "success_rate": step / 999}
-            line |= {"loss": float("nan") if step else -2.5, "note": "text"}
+            line |= {"loss": float("nan") if step % 2 else -step, "note": "text"}
             print(json.dumps(line), file=file)
     stages = {"before": {"success_rate": 0.25}, "after": {"success_rate": 0.75}}
     (tmp_path / "summary.json").write_text(json.dumps({"format_version": 1, "seed": 4, **stages}))
     [sample] = run_episodes(guess_rows(1), OraclePolicy())
     (tmp_path / "trajectories.jsonl").write_text(json.dumps(sample.to_dict() | {"step": 9}))
     page = parsed(tmp_path)
-    assert texts(page, "figcaption b") == ["success_rate", "lr", "loss"]
+    assert texts(page, "figcaption b") == ["success_rate", "loss"]
+    assert "The same at every step: lr 0.001." in page.text()
     points = page.css_first("polyline").attributes["points"].split()
     heights = [float(point.split(",")[1]) for point in points]
     assert 100 < len(points) <= 150 and heights == sorted(set(heights), reverse=True)

@@ -74,7 +74,7 @@ try:
 except vg.UsageError as error:
     report["mistake"] = str(error)
 for executor in ("local", "ray"):
-    arguments = "games/GuessNumber-v0 --policy random --episodes 50 --samples 2".split()
+    arguments = ["games/GuessNumber-v0", "--policy", "random", "--episodes", "50", "--samples", "2"]
     main(["eval", *arguments, "--executor", executor, "--out", executor])
 head = [one for one in psutil.Process().children() if "gcs_server" in one.name()]
 [settings] = [process.environ() for process in head]

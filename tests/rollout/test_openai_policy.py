@@ -4,10 +4,10 @@ from collections import Counter
 from random import Random
 
 import pytest
-from rollout_envs import Lookup, guess_rows
-from scripted_endpoint import completion, scripted_endpoint
 
 import verdictgym as vg
+from rollout_envs import Lookup, guess_rows
+from scripted_endpoint import completion, scripted_endpoint
 from verdictgym.rollout import OpenAIPolicy, run_episodes
 
 

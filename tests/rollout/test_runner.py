@@ -4,9 +4,9 @@ import json
 import threading
 
 import pytest
-from rollout_envs import GUESS, Lookup, Sum, guess_rows
 
 import verdictgym as vg
+from rollout_envs import GUESS, Lookup, Sum, guess_rows
 from verdictgym.rollout import (
     ContextFull,
     Generation,

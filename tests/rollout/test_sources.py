@@ -3,8 +3,8 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from rollout_envs import GUESS, guess_rows
 
+from rollout_envs import GUESS, guess_rows
 from verdictgym import UsageError
 from verdictgym.rollout import (
     Bandit,

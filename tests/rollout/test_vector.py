@@ -6,9 +6,9 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from rollout_envs import GUESS, Lookup, Sum
 
 import verdictgym as vg
+from rollout_envs import GUESS, Lookup, Sum
 from verdictgym.rollout import VectorEnv, make_vec, vector
 
 

@@ -50,7 +50,7 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def scripted_endpoint(script):
-    """`script(request)` gives a body, a (status, body), "stall", "trickle", "hang up" or "garble"."""
+    """`script(request)` gives a body, (status, body), "stall", "trickle", "hang up" or "garble"."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.script, server.requests, server.closing = script, [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"

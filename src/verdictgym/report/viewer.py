@@ -30,7 +30,7 @@ from verdictgym.rollout.trajectory import Trajectory
 SHOWN_EPISODES = 1000
 # Of a longer message, the page holds the two ends.
 _MESSAGE_CHARACTERS = 20_000
-# More lines than this cannot be told apart by colour, so they are averaged into one.
+# More lines than this cannot be told apart by colour, so they are averaged or split up.
 _MAX_LINES = 6
 # Larger values, NaN among them, mean that training diverged, and cannot be put on an axis.
 _LARGEST = 1e100
@@ -68,21 +68,31 @@ def write_viewer(
             solved[one.row.env_id][len(one.turns)] += bool(one.success)
             yield one
 
-    training = (folder / METRICS).is_file() or "before" in summary
-    has_settings = not training and (folder / SETTINGS).is_file()
-    settings = read_json(folder / SETTINGS) if has_settings else summary
-    envs = summarize(survey(), settings.get("samples", 1) if has_settings else 1)
+    training = (folder / METRICS).is_file() or bool(summary and "envs" not in summary)
+    stages = {name: value for name, value in summary.items() if _is_stage(value)}
+    if training:
+        settings = {name: value for name, value in summary.items() if name not in stages}
+    elif (folder / SETTINGS).is_file():
+        settings = read_json(folder / SETTINGS)
+    else:
+        settings = summary.get("settings", {})
+    envs = summarize(survey(), settings.get("samples", 1))
     chosen = _choose(list(lines.values()), episodes)
+    charts, constants = _metrics(folder / METRICS) if training else (_eval_charts(envs, solved), {})
     page = render_page(
         "viewer.html",
         title=f"{'Training' if training else 'Evaluation'}: {folder.resolve().name}",
         script="viewer.js",
-        finished=bool(summary),
+        finished=bool(summary.keys() & {"envs", "after", "checkpoint"}),
+        held_out=summary.get("held_out"),
         policy=None if training else settings.get("policy"),
-        table=_before_and_after(summary) if training else summary_rows(envs),
+        table=_stage_rows(stages) if training else summary_rows(envs),
         error_reasons=sum((Counter(one["error_reasons"]) for one in envs.values()), Counter()),
-        settings={name: _text(value) for name, value in _flat(settings) if _is_setting(name)},
-        charts=_training_charts(folder / METRICS) if training else _eval_charts(envs, solved),
+        settings={
+            name: _text(value) for name, value in _flat(settings) if name != "format_version"
+        },
+        charts=charts,
+        constants=constants,
         width=WIDTH,
         height=HEIGHT,
         env_ids=list(envs),
@@ -134,7 +144,7 @@ def _eval_charts(
     }
     return [
         chart(title, x_name, _at_most_a_few(series), share=True)
-        for title, x_name, series in [("solved by turn", "turn", by_turn), ("pass@k", "k", by_k)]
+        for title, x_name, series in [("share solved", "turn", by_turn), ("pass@k", "k", by_k)]
         if any(len(points) > 1 for points in series.values())
     ]
 
@@ -147,29 +157,47 @@ def _at_most_a_few(series: Mapping[str, Points]) -> Mapping[str, Points]:
     return {f"mean of {len(series)} environments": means}
 
 
-def _training_charts(path: Path) -> list[Chart]:
-    series: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+def _metrics(path: Path) -> tuple[list[Chart], dict[str, float]]:
+    """A chart for each number that changes, and the value of each that does not.
+
+    A chart has a line for each stage of training, or for each `/suffix` of the number's name.
+    """
+    charts: defaultdict[str, dict[str, list[tuple[float, float]]]] = defaultdict(dict)
     for number, fields in read_lines(path) if path.is_file() else ():
         step = fields["step"] if _is_number(fields.get("step")) else number
         for name, value in _flat(fields):
             if name not in ("step", "format_version") and _is_number(value):
-                series[name].append((step, value))
-    names = sorted(series, key=lambda name: name not in _FIRST_CURVES)
-    return [
-        chart(name, "step", {name: series[name]}, share=_is_share(name, series[name]))
-        for name in names
-    ]
+                title, _, suffix = name.partition("/")
+                lines = charts[f"{title} by environment" if suffix else title]
+                lines.setdefault(suffix or str(fields.get("stage", "")), []).append((step, value))
+    drawn, constants = [], {}
+    for title in sorted(charts, key=lambda title: not title.startswith(_FIRST_CURVES)):
+        series = list(charts[title].items())
+        values = {value for _, points in series for _, value in points}
+        if len(values) == 1 and not title.startswith(_FIRST_CURVES):
+            constants[title] = values.pop()
+            continue
+        share = title.startswith("success_rate")
+        for start in range(0, len(series), _MAX_LINES):
+            drawn.append(
+                chart(title, "step", dict(series[start : start + _MAX_LINES]), share=share)
+            )
+    return drawn, constants
 
 
-def _before_and_after(summary: Mapping[str, Any]) -> list[list[Any]]:
-    stages = {
-        name: {key: value for key, value in _flat(figures) if _is_number(value)}
-        for name, figures in summary.items()
-        if name.startswith(("before", "after")) and isinstance(figures, dict)
-    }
-    keys = list(dict.fromkeys(key for figures in stages.values() for key in figures))
-    rows = [[name, *map(figures.get, keys)] for name, figures in stages.items()]
-    return [["", *keys], *rows]
+def _is_stage(value: Any) -> bool:
+    return isinstance(value, dict) and "success_rate" in value
+
+
+def _stage_rows(stages: Mapping[str, Mapping[str, Any]]) -> list[list[Any]]:
+    """A row for each evaluation of a training run, and for its environments if it has several."""
+    rows: dict[str, Mapping[str, Any]] = {}
+    for name, figures in stages.items():
+        rows[name] = figures
+        if len(figures.get("envs", ())) > 1:
+            rows |= {f"{name}: {id}": own for id, own in figures["envs"].items()}
+    keys = list({key: 0 for row in rows.values() for key in row if _is_number(row[key])})
+    return [["", *keys], *([name, *map(row.get, keys)] for name, row in rows.items())]
 
 
 def _flat(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -180,16 +208,8 @@ def _flat(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield prefix + name, value
 
 
-def _is_setting(name: str) -> bool:
-    return not name.startswith(("format_version", "before", "after", "envs."))
-
-
 def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < _LARGEST
-
-
-def _is_share(name: str, points: Points) -> bool:
-    return name.endswith("success_rate") and all(0 <= y <= 1 for _, y in points)
 
 
 def _text(value: Any) -> str:

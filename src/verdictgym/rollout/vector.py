@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from numbers import Integral
+from operator import itemgetter
 from typing import Any
 
 import gymnasium
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from verdictgym.core.env import Env
 from verdictgym.core.errors import UsageError, unknown
 from verdictgym.core.options import check_range
+from verdictgym.core.outcome import Step
 from verdictgym.core.registry import make
 from verdictgym.core.verdict import Check
 from verdictgym.verifiers.backend import run_checks
@@ -84,11 +86,12 @@ class VectorEnv(gymnasium.vector.VectorEnv[Texts, Any, NDArray[Any]]):
         self._check(actions)
         envs, finished = self.envs, self._finished.tolist()
 
-        def begin(index: int) -> Any:
-            if finished[index]:
-                observation, info = envs[index].reset()
-                return observation, 0.0, False, False, info
-            return envs[index].begin_step(actions[index])
+        def restart(index: int) -> Step:
+            observation, info = envs[index].reset()
+            return observation, 0.0, False, False, info
+
+        def begin(index: int) -> Step | Check:
+            return restart(index) if finished[index] else envs[index].begin_step(actions[index])
 
         steps = self._map(begin, range(self.num_envs))
         waiting = [index for index, step in enumerate(steps) if type(step) is Check]
@@ -97,8 +100,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Texts, Any, NDArray[Any]]):
             judged = self._map(lambda index: envs[index].finish_step(verdicts[index]), waiting)
             for index, step in zip(waiting, judged, strict=True):
                 steps[index] = step
-        observations, rewards, terminations, truncations, infos = map(
-            list, zip(*steps, strict=True)
+        observations, rewards, terminations, truncations, infos = (
+            list(map(itemgetter(part), steps)) for part in range(5)
         )
         terminated, truncated = np.array(terminations, bool), np.array(truncations, bool)
         self._observations, self._finished = observations, terminated | truncated
@@ -160,10 +163,10 @@ class VectorEnv(gymnasium.vector.VectorEnv[Texts, Any, NDArray[Any]]):
         batched: Info = {}
         for key in sorted(set().union(*infos), key=str):
             try:
-                values, present = [info[key] for info in infos], indices
+                values, present = list(map(itemgetter(key), infos)), indices
             except KeyError:
-                has = [key in info for info in infos]
-                values, present = [info[key] for info in infos if key in info], indices[has]
+                places = [place for place, info in enumerate(infos) if key in info]
+                values, present = [infos[place][key] for place in places], indices[places]
             kinds = set(map(type, values))
             if kinds == {dict}:
                 batched[key] = self._batched(values, present)
