@@ -73,6 +73,7 @@ class Minesweeper(Env):
         return Outcome.going(self._render(), cleared=cleared)
 
     def oracle_move(self) -> str:
+        """Every cell that can be proved safe now."""
         return "; ".join(map(self._write, members(self.board.provably_safe(self.shown))))
 
     def random_move(self, rng: Random) -> str:

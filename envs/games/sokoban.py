@@ -5,7 +5,7 @@ from typing import Any
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.envs.games.move_puzzle import DIRECTIONS, MovePuzzle
-from verdictgym.tasks.games.sokoban import Position, generate, solve
+from verdictgym.tasks.games.sokoban import generate, solve
 from verdictgym.tasks.games.tiles import draw
 
 _MAX_SIDE = 12
@@ -84,12 +84,7 @@ class Sokoban(MovePuzzle):
         return draw(self.side, "".join(symbols))
 
     def plan(self) -> Sequence[str]:
-        remaining = {}
-        known: Position | None = self.level
-        for made, move in enumerate(self.solution):
-            remaining[known] = self.solution[made:]
-            known = known and known.after(move)
-        return remaining.get(self.position) or solve(self.position) or self.legal_moves()[:1]
+        return solve(self.position, self.level, self.solution) or self.legal_moves()[:1]
 
     def problem_key(self) -> object:
         return self.room, sorted(self.level.boxes)

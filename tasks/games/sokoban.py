@@ -1,7 +1,8 @@
 """Sokoban levels, made by pulling boxes off their goals, so that each comes with a solution."""
 
 import heapq
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from random import Random
 from typing import Self
@@ -11,8 +12,11 @@ from verdictgym.tasks.games.tiles import offsets, routes
 
 _WALL_SHARE = 0.15
 _MAX_DRAWS = 5_000
-# A search of this many positions takes a few seconds.
-_MAX_POSITIONS = 30_000
+# Off the known solution the oracle searches at every push, so it gives up within about 0.1 s.
+_MAX_POSITIONS = 500
+
+#: A box's tile, and the way it is pushed.
+Push = tuple[int, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +65,7 @@ def _pull_away(
     rng: Random, side: int, floor: frozenset[int], goals: list[int], player: int, pushes: int
 ) -> tuple[Position, tuple[str, ...]] | None:
     boxes, steps = goals.copy(), offsets(side)
-    # Each entry is a box's tile before a push, and the push; they are solved in reverse order.
-    pulls: list[tuple[int, str]] = []
+    pulls: list[Push] = []
     made: list[list[int]] = [[] for _ in goals]
     reach, last = routes(side, player, floor, boxes), None
     for _ in range(pushes * len(goals)):
@@ -87,46 +90,82 @@ def _pull_away(
     if not set(goals).isdisjoint(boxes):
         return None
     level = Position(side, floor, frozenset(goals), frozenset(boxes), rng.choice(list(reach)))
-    solution: list[str] = []
-    player, standing = level.player, set(boxes)
-    for box, move in reversed(pulls):
-        behind = box - steps[move]
-        if player != behind:
-            solution += routes(side, player, floor, standing)[behind]
-        solution.append(move)
+    return level, _moves(level, reversed(pulls))
+
+
+def solve(position: Position, level: Position, solution: tuple[str, ...]) -> tuple[str, ...] | None:
+    """The rest of the level's known solution, or else a searched one; None if none was found."""
+    if (made := _waypoints(level, solution).get(position)) is not None:
+        return solution[made:]
+    # Walking does not change what can be pushed, so one search serves the player's whole region.
+    region = routes(position.side, position.player, position.floor, position.boxes)
+    pushes = _search(replace(position, player=min(region)))
+    return None if pushes is None else _moves(position, pushes)
+
+
+def _moves(start: Position, pushes: Iterable[Push]) -> tuple[str, ...]:
+    """The pushes with the walks between them, up to the first time that the level is solved."""
+    moves: list[str] = []
+    player, boxes = start.player, set(start.boxes)
+    for box, move in pushes:
+        offset = offsets(start.side)[move]
+        if player != box - offset:
+            moves += routes(start.side, player, start.floor, boxes)[box - offset]
+        moves.append(move)
         player = box
-        standing ^= {box, box + steps[move]}
-        if standing == level.goals:
+        boxes ^= {box, box + offset}
+        if boxes == start.goals:
             break
-    return level, tuple(solution)
+    return tuple(moves)
 
 
-@lru_cache(maxsize=256)
-def solve(start: Position) -> tuple[str, ...] | None:
-    """A short solution, by best-first search over pushes; None if none was found."""
-    side, steps = start.side, offsets(start.side)
-    distance = {
-        tile: min(abs(tile // side - g // side) + abs(tile % side - g % side) for g in start.goals)
-        for tile in start.floor
-        if not start.is_cornered(tile)
-    }
-    queue: list[tuple[int, tuple[str, ...], int, frozenset[int]]] = [
-        (0, (), start.player, start.boxes)
-    ]
+@lru_cache(maxsize=64)
+def _waypoints(level: Position, solution: tuple[str, ...]) -> dict[Position | None, int]:
+    """The most moves after which the solution is in each of its positions."""
+    found = {}
+    position: Position | None = level
+    for made, move in enumerate(solution):
+        found[position] = made
+        position = position and position.after(move)
+    return found
+
+
+def _pushes_to_a_goal(level: Position) -> dict[int, int]:
+    """For each tile from which a lone box can reach a goal, the fewest pushes that it takes."""
+    found = dict.fromkeys(level.goals, 0)
+    queue = list(found)
+    for tile in queue:
+        for offset in offsets(level.side).values():
+            before = tile - offset
+            if before not in found and before in level.floor and before - offset in level.floor:
+                found[before] = found[tile] + 1
+                queue.append(before)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _search(start: Position) -> tuple[Push, ...] | None:
+    """Best-first search, which favours nearness to the goals over a short solution."""
+    distance, steps = _pushes_to_a_goal(start), offsets(start.side).items()
+    if not start.boxes <= distance.keys():
+        return None
+    queue: list[tuple[int, tuple[Push, ...], int, frozenset[int]]] = []
+    queue.append((0, (), start.player, start.boxes))
     seen = set()
     while queue and len(seen) < _MAX_POSITIONS:
-        _, moves, player, boxes = heapq.heappop(queue)
+        _, pushes, player, boxes = heapq.heappop(queue)
         if boxes == start.goals:
-            return moves
-        if (player, boxes) in seen:
+            return pushes
+        reach = routes(start.side, player, start.floor, boxes)
+        if (state := (min(reach), boxes)) in seen:
             continue
-        seen.add((player, boxes))
-        reach = routes(side, player, start.floor, boxes)
+        seen.add(state)
         for box in boxes:
-            for move, offset in steps.items():
+            for move, offset in steps:
                 if box - offset in reach and box + offset in distance and box + offset not in boxes:
                     pushed = boxes ^ {box, box + offset}
-                    longer = (*moves, *reach[box - offset], move)
-                    estimate = len(longer) + 2 * sum(distance.get(tile, 0) for tile in pushed)
-                    heapq.heappush(queue, (estimate, longer, box, pushed))
+                    far = sum(map(distance.__getitem__, pushed)) + len(pushed - start.goals)
+                    heapq.heappush(
+                        queue, (len(pushes) + 3 * far, (*pushes, (box, move)), box, pushed)
+                    )
     return None

@@ -12,7 +12,7 @@ History = tuple[tuple[str, str], ...]
 
 # Searching for the first guess takes seconds. Followed up as below, this one finds every secret
 # within six guesses.
-_OPENER = "slant"
+_OPENER = "cramp"
 # The solver's whole tree has fewer nodes than this.
 _HISTORIES_CACHED = 16_384
 # Past this many candidates, an even sample of them ranks guesses about as well as all would.
