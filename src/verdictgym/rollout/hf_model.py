@@ -12,6 +12,7 @@ import torch
 import transformers
 from numpy.typing import NDArray
 from torch import Tensor
+from transformers.utils.peft_utils import find_adapter_config_file
 
 from verdictgym.core.errors import UsageError, describe
 from verdictgym.core.loading import require_extra
@@ -55,7 +56,7 @@ def _model_folder(name: str) -> str:
 
 
 def _load_weights(name: str, dtype: torch.dtype) -> Any:
-    adapter = transformers.utils.find_adapter_config_file(name)
+    adapter = find_adapter_config_file(name)
     if adapter is None:
         return transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
     base = _load_weights(json.loads(Path(adapter).read_bytes())["base_model_name_or_path"], dtype)

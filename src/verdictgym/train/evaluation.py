@@ -27,7 +27,7 @@ def outcomes(trajectories: Sequence[Trajectory]) -> dict[str, float]:
     """Counts, and means over the episodes that were scored."""
     scored = [one for one in trajectories if one.stop_reason != "error"]
     turns = [turn for one in scored for turn in one.turns]
-    samples = {
+    samples: dict[str, list[float]] = {
         "success_rate": [bool(one.success) for one in scored],
         "reward": [one.reward for one in scored],
         "turns": [len(one.turns) for one in scored],

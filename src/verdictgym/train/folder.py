@@ -127,7 +127,7 @@ class RunFolder:
         if not checkpoints and "checkpoint" not in read_json(summary):
             return
         # A setting that the earlier release lacked had its default.
-        defaults = vars(Settings(model="", envs=[""])) | {"eval_envs": []}
+        defaults = vars(Settings(model="", envs=[""]))
         for name, value in self._stored.items():
             before = earlier.get(name, defaults[name])
             if name not in _ADJUSTABLE and before != value:

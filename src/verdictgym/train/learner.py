@@ -62,7 +62,10 @@ class Learner:
     def restart(self) -> None:
         """Begin a stage: a fresh optimiser, and the present weights as the reference."""
         settings = self.settings
-        head = {"params": self.value_head.parameters(), "lr": settings.value_learning_rate}
+        head: dict[str, Any] = {
+            "params": self.value_head.parameters(),
+            "lr": settings.value_learning_rate,
+        }
         self.optimizer = torch.optim.Adam([{"params": self.weights}, head], fused=True)
         if settings.kl_weight or settings.measure_kl or settings.self_play:
             self.reference = [weight.detach().clone() for weight in self.weights]

@@ -45,7 +45,7 @@ def token_weights(
     """
     _, index, lengths = episodes.unique(return_inverse=True, return_counts=True)
     if normalize == "episode":
-        return 1 / (len(lengths) * lengths[index])
+        return torch.reciprocal(len(lengths) * lengths[index])
     count = len(episodes) if normalize == "token" else len(lengths) * max_tokens
     return torch.full(episodes.shape, 1 / count, device=episodes.device)
 

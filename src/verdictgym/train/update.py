@@ -22,9 +22,9 @@ def reinforce(learner: Learner, episodes: Sequence[Trajectory], step: int) -> di
     batch = Batch.of([[turn.generation for turn in one.turns] for one in episodes])
     sampled, owners = tensor(batch.logprobs), tensor(batch.episodes)
     if settings.algorithm == "ppo":
-        values = learner.predict_all(batch).values.tolist()
+        estimates = learner.predict_all(batch).values.tolist()
         advantages, returns = (
-            tensor(a).float() for a in ppo_advantages(episodes, values, settings)
+            tensor(a).float() for a in ppo_advantages(episodes, estimates, settings)
         )
     else:
         advantages, returns = tensor(grpo_advantages(episodes, settings)).float(), None
@@ -37,7 +37,9 @@ def reinforce(learner: Learner, episodes: Sequence[Trajectory], step: int) -> di
     entropy_weight = _between(settings.entropy_weight, settings.final_entropy_weight, progress)
 
     sums: dict[str, float] = defaultdict(float)
-    gap, totals, norms = 0.0, [], []
+    totals: list[float] = []
+    norms: list[float] = []
+    gap = 0.0
     for rows in _minibatches(batch, episodes, learner, step):
         tokens = tensor(np.concatenate([row.tokens for row in rows]))
         weights = torch.zeros_like(sampled)
