@@ -9,9 +9,9 @@ from verdictgym.envs.web.sites.admin import AdminSite
 from verdictgym.tasks.web.admin import Change, draw_admin
 from verdictgym.tasks.web.admin_tables import TABLES
 
-# With more records, an episode would take over 1 MB.
+# This keeps an episode well under 1 MB.
 _MAX_RECORDS = 500
-# That is already some 600 turns.
+# That already takes the oracle some 200 turns.
 _MAX_JOBS = 30
 
 

@@ -10,7 +10,7 @@ from verdictgym.envs.web.site_env import SiteEnv
 from verdictgym.envs.web.sites.shop import ShopSite
 from verdictgym.tasks.web.shop import ADDRESS, Order, Variant, Want, draw_shop
 
-# With more products, an episode would take over 1 MB.
+# This keeps an episode well under 1 MB.
 _MAX_PRODUCTS = 1000
 _SORT = {"any": "", "cheapest": "price", "best-rated": "rating"}
 

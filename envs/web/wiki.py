@@ -10,7 +10,7 @@ from verdictgym.envs.web.site_env import SiteEnv
 from verdictgym.envs.web.sites.wiki import WikiSite, article_url
 from verdictgym.tasks.web.wiki import Goal, Trail, draw_wiki
 
-# With fewer articles a guess is right too often; with more, an episode would take over 1 MB.
+# With fewer articles a guess is right too often; the most keep an episode well under 1 MB.
 _MIN_ARTICLES, _MAX_ARTICLES = 50, 1000
 # The question is one nested phrase, which nobody can read past this depth.
 _MAX_HOPS = 10

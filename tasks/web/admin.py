@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from verdictgym.tasks.web.admin_tables import TABLES, Field, Record
-from verdictgym.tasks.web.contents import Shared, listed, namer
+from verdictgym.tasks.web.contents import Shared, listed, namer, pick
 
 _GOODS = ("Kettle", "Router", "Drill", "Monitor", "Blender", "Scanner", "Heater", "Speaker")
 _TROUBLES = ("Late delivery of", "Refund for", "Damage to", "Wrong invoice for", "Repair of")
@@ -90,7 +90,7 @@ class _Draft:
             self.rows[table] = [self._record(table) for _ in range(size)]
 
     def create(self) -> str:
-        table = self.rng.choice(list(TABLES))
+        table = pick(self.rng, list(TABLES))
         record = self._record(table)
         self.changes.append(Change(table, record[0], record, ""))
         values = [
@@ -100,7 +100,7 @@ class _Draft:
         return f"Add a {TABLES[table].noun} with {listed(values)}."
 
     def edit(self) -> str:
-        table = self.rng.choice(list(TABLES))
+        table = pick(self.rng, list(TABLES))
         record = self._plant(table)
         after, said = self._edited(table, record, self.rng.randint(1, 2))
         called, search = _called(table, record)
@@ -108,7 +108,7 @@ class _Draft:
         return f"For {called}, set {said}."
 
     def delete(self) -> str:
-        table = self.rng.choice(list(TABLES))
+        table = pick(self.rng, list(TABLES))
         record = self._plant(table)
         called, search = _called(table, record)
         self.changes.append(Change(table, record[0], None, search))
@@ -130,10 +130,10 @@ class _Draft:
         return f'For the customer who opened the ticket "{subject}", set {said}.'
 
     def bulk(self) -> str:
-        table = self.rng.choice(list(TABLES))
+        table = pick(self.rng, list(TABLES))
         noun, fields = TABLES[table]
-        field = self.rng.choice([field for field in fields if field.choices])
-        by, group, value = _GROUPED_BY[table], self.name(), self.rng.choice(field.choices)
+        field = pick(self.rng, [field for field in fields if field.choices])
+        by, group, value = _GROUPED_BY[table], self.name(), pick(self.rng, field.choices)
         for _ in range(self.rng.randint(2, 3)):
             record = self._plant(table, **{by: group, field.name: self._other(field, value)})
             self.changes.append(
@@ -150,7 +150,7 @@ class _Draft:
         if table == "customers":
             twin = _with(table, twin, email=f"jr.{record[0]}", name=f"{record[1]} Jr")
         else:
-            twin = (f"{record[0]} {self.rng.choice(['Mini', 'Max', 'II'])}", *twin[1:])
+            twin = (f"{record[0]} {pick(self.rng, ['Mini', 'Max', 'II'])}", *twin[1:])
         self.rows[table] += [record, twin]
         return record
 
@@ -166,11 +166,11 @@ class _Draft:
     def _record(self, table: str) -> Record:
         word = self.name()
         if table == "customers":
-            surname = self.rng.choice(self.surnames)
+            surname = pick(self.rng, self.surnames)
             start: Record = (f"{word}.{surname}@example.com".lower(), f"{word} {surname}")
         else:
-            goods = f"{word} {self.rng.choice(_GOODS)}"
-            start = (goods if table == "products" else f"{self.rng.choice(_TROUBLES)} {goods}",)
+            goods = f"{word} {pick(self.rng, _GOODS)}"
+            start = (goods if table == "products" else f"{pick(self.rng, _TROUBLES)} {goods}",)
         return (*start, *map(self._value, TABLES[table].fields[len(start) :]))
 
     def _value(self, field: Field) -> str:
@@ -178,7 +178,7 @@ class _Draft:
             return f"{self.rng.randrange(500, 40000, 5) / 100:.2f}"
         if field.kind == "count":
             return str(self.rng.randrange(400))
-        return self.rng.choice(field.choices or self.pools[field.name])
+        return pick(self.rng, field.choices or self.pools[field.name])
 
     def _other(self, field: Field, value: str) -> str:
         while (other := self._value(field)) == value:

@@ -1,20 +1,19 @@
 """Invented names, and the base of the generated contents."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from random import Random
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-_SOUNDS = tuple(
-    map(
-        str.split,
-        (
-            "b br c cr d dr f g gl h k l m n p r s st t tr v z",
-            "a e i o a e o ai ea u",
-            "d l ld m n nd r rn rv s th v",
-            "a an ar el en et ia in is on or us",
-        ),
-    )
-)
+_T = TypeVar("_T")
+
+
+def _joined(*sounds: str) -> tuple[str, ...]:
+    return tuple(map("".join, product(*map(str.split, sounds))))
+
+
+_STARTS = _joined("B Br C Cr D Dr F G Gl H K L M N P R S St T Tr V Z", "a e i o a e o ai ea u")
+_ENDS = _joined("d l ld m n nd r rn rv s th v", "a an ar el en et ia in is on or us")
 
 
 class Shared:
@@ -26,16 +25,21 @@ class Shared:
         return self
 
 
+def pick(rng: Random, items: Sequence[_T]) -> _T:
+    """A cheaper `rng.choice`, since such draws are most of what a reset takes."""
+    return items[int(rng.random() * len(items))]
+
+
 def namer(rng: Random) -> Callable[[], str]:
     """Gives names that no model can know anything about, and none of them twice."""
     used: set[str] = set()
 
     def name() -> str:
         while True:
-            word = "".join([sounds[int(rng.random() * len(sounds))] for sounds in _SOUNDS])
+            word = pick(rng, _STARTS) + pick(rng, _ENDS)
             if word not in used:
                 used.add(word)
-                return word.capitalize()
+                return word
 
     return name
 

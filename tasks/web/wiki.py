@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal, NamedTuple
 
-from verdictgym.tasks.web.contents import Shared, namer
+from verdictgym.tasks.web.contents import Shared, namer, pick
 
 Goal = Literal["reach", "answer", "combine"]
 
@@ -19,8 +19,7 @@ class Relation(NamedTuple):
 
 
 class Figure(NamedTuple):
-    low: int
-    high: int
+    values: range
     phrase: str
     sentence: str
 
@@ -35,7 +34,7 @@ def _to(target: str, phrase: str, *sentences: str) -> Relation:
     return Relation(target, phrase, sentences)
 
 
-_FOUNDED = Figure(1400, 1990, "the founding year of {}", "It was founded in {}.")
+_FOUNDED = Figure(range(1400, 1990), "the founding year of {}", "It was founded in {}.")
 # Each kind has two relations to one kind of target, so that a link's kind does not give it away.
 KINDS = {
     "person": Kind(
@@ -54,8 +53,8 @@ KINDS = {
             _to("company", "the employer of {}", "They work for {}.", "They are employed by {}."),
         ),
         (
-            Figure(1920, 2000, "the birth year of {}", "Their year of birth is {}."),
-            Figure(11, 480, "the number of essays by {}", "They have written {} essays."),
+            Figure(range(1920, 2000), "the birth year of {}", "Their year of birth is {}."),
+            Figure(range(11, 480), "the number of essays by {}", "They have written {} essays."),
         ),
     ),
     "town": Kind(
@@ -66,7 +65,7 @@ KINDS = {
             _to("river", "the river through {}", "The {} flows through it.", "It lies on the {}."),
             _to("town", "the twin town of {}", "Its twin town is {}.", "It chose {} as its twin."),
         ),
-        (_FOUNDED, Figure(800, 95000, "the population of {}", "Its population is {}.")),
+        (_FOUNDED, Figure(range(800, 95000), "the population of {}", "Its population is {}.")),
     ),
     "river": Kind(
         "{} River",
@@ -76,8 +75,8 @@ KINDS = {
             _to("person", "the surveyor of {}", "It was surveyed by {}.", "Its surveyor was {}."),
         ),
         (
-            Figure(40, 2900, "the length in km of {}", "It is {} km long."),
-            Figure(11, 390, "the number of bridges over {}", "It is crossed by {} bridges."),
+            Figure(range(40, 2900), "the length in km of {}", "It is {} km long."),
+            Figure(range(11, 390), "the number of bridges over {}", "It is crossed by {} bridges."),
         ),
     ),
     "college": Kind(
@@ -90,7 +89,10 @@ KINDS = {
             _to("person", "the librarian of {}", "Its librarian is {}.", "{} runs its library."),
             _to("company", "the sponsor of {}", "It is sponsored by {}.", "Its sponsor is {}."),
         ),
-        (_FOUNDED, Figure(300, 24000, "the number of students at {}", "It has {} students.")),
+        (
+            _FOUNDED,
+            Figure(range(300, 24000), "the number of students at {}", "It has {} students."),
+        ),
     ),
     "company": Kind(
         "{} Works",
@@ -110,7 +112,10 @@ KINDS = {
                 "It buys mainly from {}.",
             ),
         ),
-        (_FOUNDED, Figure(20, 9000, "the number of employees of {}", "It has {} employees.")),
+        (
+            _FOUNDED,
+            Figure(range(20, 9000), "the number of employees of {}", "It has {} employees."),
+        ),
     ),
 }
 
@@ -180,10 +185,10 @@ def draw_wiki(rng: Random, *, articles: int, hops: int, goal: Goal | None) -> Wi
 def _article(rng: Random, title: str, kind: str, titles: Mapping[str, list[str]]) -> Article:
     links: list[str] = []
     for relation in KINDS[kind].relations:
-        while (target := rng.choice(titles[relation.target])) == title or target in links:
+        while (target := pick(rng, titles[relation.target])) == title or target in links:
             pass
         links.append(target)
-    figures = tuple([rng.randint(figure.low, figure.high) for figure in KINDS[kind].figures])
+    figures = tuple([pick(rng, figure.values) for figure in KINDS[kind].figures])
     return Article(title, kind, tuple(links), figures, rng.getrandbits(30))
 
 

@@ -41,7 +41,7 @@ class _Reader:
                 self.walk(element, depth, form, " ".join(element.text(deep=False).split()))
             elif tag in ("input", "button", "select"):
                 self._control(element, depth, form, label)
-            else:
+            elif (child := element.first_child) and (child.is_element_node or child.next):
                 self.walk(element, depth, form, label)
 
     def _block(self, element: LexborNode, role: str, depth: int, form: int | None) -> None:

@@ -1,5 +1,6 @@
 """What every site has: routes, sessions, templates and redirects."""
 
+import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
 from verdictgym.envs.web.messages import Request, Response, link
 
@@ -127,4 +129,10 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.globals["link"] = link
+    templates.filters["cells"] = _cells
     return templates
+
+
+def _cells(values: Sequence[str]) -> Markup:
+    """A table row's cells. A template's loop over them is far slower."""
+    return Markup(f"<td>{'</td><td>'.join(map(html.escape, values))}</td>")

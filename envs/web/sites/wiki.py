@@ -57,8 +57,8 @@ class WikiSite(Site):
         article = self.task.articles.get(slug.replace("_", " "))
         if article is None:
             return self.not_found(visit)
-        self.reading = article.title
-        backlinks = sorted(a.title for a in self.task.articles.values() if article.title in a.links)
+        title = self.reading = article.title
+        backlinks = sorted([a.title for a in self.task.articles.values() if title in a.links])
         sentences = _sentences(article)
         return self.render(
             visit,
