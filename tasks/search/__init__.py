@@ -1,0 +1,1 @@
+"""Search tasks: passages, a generated world, and the files of HotpotQA and MuSiQue."""

@@ -1,0 +1,1 @@
+"""Text-to-SQL tasks: generated ones, and the files of Spider and BIRD."""

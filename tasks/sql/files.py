@@ -1,0 +1,98 @@
+"""Reads text-to-SQL questions as Spider and BIRD publish them, and finds their databases."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from verdictgym.core.errors import UsageError
+from verdictgym.core.seeding import Split
+from verdictgym.core.task import Task
+from verdictgym.tasks.dataset import TaskList, load_tasks
+from verdictgym.tasks.records import Record, Source
+from verdictgym.verifiers.sql.tokens import tokens
+
+_QUESTION = ("question", "sql_prompt", "prompt")
+# Spider also has `sql`, which holds a parse tree; in BIRD that is the query.
+_QUERY = ("query", "sql", "gold_sql", "answer")
+_DATABASE = ("db_id", "database", "db")
+_SETUP = ("setup", "sql_context", "context")
+_SUFFIXES = (".sqlite", ".db", ".sqlite3")
+
+
+def load_questions(
+    tasks: Source,
+    databases: Source | None,
+    database: Source | None,
+    evidence: bool,
+    question_column: str | None,
+    query_column: str | None,
+    split: Split | None,
+) -> TaskList[Task]:
+    if databases is not None and database is not None:
+        raise UsageError("Give 'databases' (a folder) or 'database' (one file), not both.")
+    folder, file = _absolute(databases), _absolute(database)
+    if folder and not os.path.isdir(folder):
+        raise UsageError(f"There is no folder {folder}. For a single file, use 'database'.")
+    if file and not os.path.isfile(file):
+        raise UsageError(f"There is no file {file}. For a folder, use 'databases'.")
+    named = question_column, query_column
+    columns = (*named, *_QUESTION, *_QUERY, *_DATABASE, *_SETUP)
+    try:
+        return load_tasks(
+            tasks, _task, folder, file, evidence, *named, split=split, columns=columns, key=_key
+        )
+    finally:
+        _find_database.cache_clear()
+
+
+def _absolute(path: Source | None) -> str | None:
+    return None if path is None else os.path.abspath(os.path.expanduser(path))
+
+
+def _task(
+    record: Record,
+    folder: str | None,
+    file: str | None,
+    evidence: bool,
+    question_column: str | None,
+    query_column: str | None,
+) -> Task:
+    question = str(record.need(_QUESTION, "question_column=NAME", question_column)).strip()
+    query = record.need(_QUERY, "query_column=NAME", query_column)
+    if not isinstance(query, str):
+        raise UsageError("The query is not text. Name its column with query_column=NAME.")
+    if evidence and (hint := record.get("evidence", "external_knowledge")):
+        question += f"\nHint: {str(hint).strip()}"
+    reference = {"query": query.strip()}
+    if file:
+        reference["database"] = file
+    elif (name := record.get(*_DATABASE)) is not None:
+        reference["database"] = _find_database(str(name).strip(), folder, record.source)
+    elif isinstance(setup := record.get(*_SETUP), str):
+        reference["setup"] = setup
+    else:
+        raise UsageError("There is no 'db_id' or 'setup' column. Add one, or pass database=FILE.")
+    return Task(question, reference)
+
+
+def _key(task: Task) -> object:
+    # Spider words each query in several ways, and all of them belong in one split.
+    return Path(task.reference.get("database", "")).stem, tokens(task.reference["query"])
+
+
+@lru_cache(maxsize=1024)
+def _find_database(name: str, folder: str | None, source: str) -> str:
+    if os.path.isabs(name) or ".." in Path(name).parts:
+        raise UsageError(f"The database {name!r} lies outside its folder. Give only its name.")
+    base = Path(folder) if folder else Path(source).parent
+    # Spider has `database`, BIRD `dev_databases`, and its archives often nest that once more.
+    roots = [base, *sorted(base.glob("*database*")), *sorted(base.glob("*database*/*database*"))]
+    for root in roots:
+        for suffix in ("", *_SUFFIXES):
+            for path in root / name / f"{name}{suffix}", root / f"{name}{suffix}":
+                if os.path.isfile(path):
+                    return str(path)
+    raise UsageError(
+        f"There is no database {name}/{name}.sqlite under {base}. "
+        "Name the folder that holds it with databases=FOLDER."
+    )

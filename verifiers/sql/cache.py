@@ -1,0 +1,40 @@
+"""A least-recently-used cache whose entries have weights."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+
+class Cache(Generic[Value]):
+    """Safe from any thread. A forked child starts empty: SQLite connections must not be shared."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self.clear()
+        os.register_at_fork(after_in_child=self.clear)
+
+    def clear(self) -> None:
+        self._lock = threading.Lock()
+        self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
+        self._weight = 0
+
+    def get(self, key: Hashable) -> Value | None:
+        with self._lock:
+            entry = self._entries.get(key)
+            if entry is None:
+                return None
+            self._entries.move_to_end(key)
+            return entry[0]
+
+    def put(self, key: Hashable, value: Value, weight: int = 1) -> Value:
+        with self._lock:
+            _, old_weight = self._entries.pop(key, (None, 0))
+            self._entries[key] = value, weight
+            self._weight += weight - old_weight
+            while self._weight > self._capacity and len(self._entries) > 1:
+                self._weight -= self._entries.popitem(last=False)[1][1]
+        return value

@@ -1,0 +1,211 @@
+"""The verdict on a SQL response."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from verdictgym.core.errors import Fault, unknown
+from verdictgym.core.reply import submitted_code, visible_text
+from verdictgym.core.verdict import Verdict
+from verdictgym.verifiers.sql import compare
+from verdictgym.verifiers.sql.cache import Cache
+from verdictgym.verifiers.sql.database import Database, open_file, open_script
+from verdictgym.verifiers.sql.engine import Budget, OverBudget, QueryFailed, WouldWait, may_wait
+from verdictgym.verifiers.sql.expectation import REFERENCE_BUDGET, Expectation
+from verdictgym.verifiers.sql.tokens import ending, tokens, without_distinct
+
+if TYPE_CHECKING:
+    from verdictgym.verifiers.sql.suite import Suite
+
+Mode = Literal["variants", "bird", "spider"]
+
+# A right query can be much less efficient than the reference.
+_TIMES_THE_REFERENCE = 20
+# The benchmarks' own scripts wait for a long time, so their modes are more patient too.
+_BENCHMARK_STEPS = 60_000_000
+# Sampling a larger database can keep the caller waiting, so that is left to a thread.
+_QUICK_BYTES = 16 << 20
+# In kilobytes, roughly. It holds the references of Spider's or BIRD's dev set with their variants.
+_CACHE_SIZE = 400_000
+_SUITE_KILOBYTES = 150
+_BARE_QUERY = re.compile(
+    r"\A\s*(?:(?i:select|with|values)\b|--|/\*)|^[ \t]*(?:SELECT|WITH)\b", re.M
+)
+_CLOCK = re.compile(
+    r"""['"]now['"]|current_(?:date|time)|(?:date|time|day|epoch)\s*\(\s*\)""", re.I
+)
+_CURRENT_YEAR = re.compile(r"YEAR\s*\(\s*CURDATE\s*\(\s*\)\s*\)", re.IGNORECASE)
+_SHAPE = "A sql reference is {query} with either 'setup' (a script) or 'database' (a SQLite file)."
+
+
+class _Reference:
+    """What is kept of a reference between checks. Responses and their verdicts never are."""
+
+    def __init__(self, query: str) -> None:
+        self.query, self.ending, self.tokens = query, ending(query), tokens(query)
+        self.reads_clock = _CLOCK.search(query) is not None
+        self.lock = threading.Lock()
+        self.expected: Expectation | None = None
+        self.failure: str | None = None
+        self.suite: Suite | None = None
+        self.size = 0
+
+    def weight(self, database: Database) -> int:
+        script = len(database.key) if isinstance(database.key, str) else 0
+        variants = _SUITE_KILOBYTES + self.suite.cells // 50 if self.suite else 0
+        # Scripts usually come from a generator and are not seen again, so fewer of them are kept.
+        return (10 + (self.size + script) // 1000 + variants) * (8 if script else 1)
+
+
+_references: Cache[_Reference] = Cache(_CACHE_SIZE)
+
+
+def check(
+    response: str,
+    reference: Any,
+    *,
+    mode: Mode = "variants",
+    strict: bool = False,
+    thinking: bool = False,
+) -> Verdict:
+    if mode not in ("variants", "bird", "spider"):
+        raise unknown("sql mode", mode, ("variants", "bird", "spider"))
+    query = read_query(visible_text(response, thinking), strict)
+    try:
+        database = open_database(reference)
+        text = _as_spider_runs_it(reference["query"]) if mode == "spider" else reference["query"]
+        known, expected = _run_reference(text, database)
+        if query is None:
+            return Verdict.no_answer("No query was found in the response.")
+        difference = _difference(query, mode, database, known, expected)
+    except Fault as fault:
+        return Verdict.error(str(fault))
+    except OverBudget as failure:
+        return Verdict.timeout(f"Over its budget: {failure}.", query)
+    except QueryFailed as failure:
+        return Verdict.reject(query, f"The query fails: {str(failure)[:300]}.")
+    return Verdict.reject(query, difference) if difference else Verdict.accept(query)
+
+
+def quick(
+    response: str,
+    reference: Any,
+    *,
+    mode: Mode = "variants",
+    strict: bool = False,
+    thinking: bool = False,
+) -> Verdict | None:
+    """`check`, unless that would have to wait for a child process or a large file."""
+    token = may_wait.set(False)
+    try:
+        return check(response, reference, mode=mode, strict=strict, thinking=thinking)
+    except WouldWait:
+        return None
+    finally:
+        may_wait.reset(token)
+
+
+def read_query(text: str, strict: bool = True) -> str | None:
+    """The query that visible `text` submits."""
+    query = submitted_code(text, "sql")
+    if query is None and not strict and "<answer>" not in text and "```" not in text:
+        start = _BARE_QUERY.search(text)
+        query = text[start.start() :] if start else None
+    if query is None:
+        return None
+    query = query.strip()
+    if query.startswith("`") and query.endswith("`"):  # inline code
+        query = query.strip("`")
+    return query.rstrip("; \t\r\n") or None
+
+
+def open_database(reference: Any) -> Database:
+    if not isinstance(reference, Mapping) or not isinstance(reference.get("query"), str):
+        raise Fault(_SHAPE)
+    path, setup = reference.get("database"), reference.get("setup")
+    if isinstance(path, str | os.PathLike) and not setup:
+        database = open_file(path)
+        if database.size > _QUICK_BYTES and not may_wait.get():
+            raise WouldWait
+        return database
+    if isinstance(setup, str) and not path:
+        return open_script(setup)
+    raise Fault(_SHAPE)
+
+
+def _run_reference(query: str, database: Database) -> tuple[_Reference, Expectation]:
+    key = database.key, query
+    known = _references.get(key) or _references.put(key, _Reference(query))
+    if known.expected is None or known.reads_clock:
+        _acquire(known)
+        try:
+            if known.failure is None and (known.expected is None or known.reads_clock):
+                found = Expectation(
+                    query, known.ending, database.engine, _reference_budget(database)
+                )
+                known.size = sum(sys.getsizeof(value) for row in found.result.rows for value in row)
+                known.expected = found
+                _references.put(key, known, known.weight(database))
+        except QueryFailed as failure:
+            known.failure = str(failure)
+        finally:
+            known.lock.release()
+    if known.expected is None:
+        raise Fault(f"The reference query fails: {known.failure}.")
+    return known, known.expected
+
+
+def _reference_budget(database: Database) -> Budget:
+    return REFERENCE_BUDGET._replace(
+        steps=min(10 * database.budget().steps, REFERENCE_BUDGET.steps)
+    )
+
+
+def _acquire(known: _Reference) -> None:
+    if not known.lock.acquire(blocking=may_wait.get()):
+        raise WouldWait
+
+
+def _difference(
+    query: str, mode: Mode, database: Database, known: _Reference, expected: Expectation
+) -> str | None:
+    if query == known.query:
+        return None
+    rows, engine = expected.result.rows, database.engine
+    steps = _TIMES_THE_REFERENCE * expected.result.steps
+    budget = database.budget(steps if mode == "variants" else steps + _BENCHMARK_STEPS, known.size)
+    if mode == "bird":
+        same = set(engine.run(query, budget, len(rows), unique=True).rows) == set(rows)
+        return None if same else "The sets of rows differ."
+    if mode == "spider":
+        found = engine.run(_as_spider_runs_it(query), budget, len(rows)).rows
+        arrange = compare.in_order if "order by" in known.query.lower() else compare.in_any_order
+        return None if compare.matches(found, arrange(rows), exact=True) else "The rows differ."
+    if len(query) < 4 * len(known.query) and tokens(query) == known.tokens:
+        return None
+    if difference := expected.difference(engine, engine.run(query, budget, len(rows))):
+        return f"On the given database, {difference}."
+    return _suite(known, database, expected).difference(query, fresh=known.reads_clock)
+
+
+def _suite(known: _Reference, database: Database, expected: Expectation) -> "Suite":
+    if known.suite is None:
+        from verdictgym.verifiers.sql.suite import Suite  # sqlglot is slow to import
+
+        _acquire(known)
+        try:
+            known.suite = known.suite or Suite(known.query, database, expected.result.rows)
+        except QueryFailed as failure:
+            raise Fault(f"The database could not be sampled: {failure}.") from failure
+        finally:
+            known.lock.release()
+        _references.put((database.key, known.query), known, known.weight(database))
+    return known.suite
+
+
+def _as_spider_runs_it(query: str) -> str:
+    query = query.replace("> =", ">=").replace("< =", "<=").replace("! =", "!=")
+    return _CURRENT_YEAR.sub("2020", without_distinct(query))

@@ -1,0 +1,203 @@
+"""Runs untrusted queries, read-only and within a budget.
+
+A light query runs on a connection that is kept open. Whatever proves heavier starts again in a
+child process, which alone decides that a budget was exceeded, so load cannot change a result.
+"""
+
+import marshal
+import re
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from verdictgym.core.errors import Fault
+from verdictgym.verifiers.sql import guard
+
+Row = tuple[Any, ...]
+
+# A hundred times the length of a hard benchmark query.
+MAX_QUERY_CHARS = 100_000
+
+# A light query costs about what starting the child would, and its values are too short for a
+# quadratic function such as trim() to hold the caller up.
+_LIGHT_TICKS, _STEPS_A_TICK, _LIGHT_SECONDS = 500, 2000, 0.1
+_LIGHT_ROWS, _LIGHT_CHARS, _LIGHT_CTES = 20_000, 4000, 4
+_LIGHT_LIMITS = {
+    sqlite3.SQLITE_LIMIT_LENGTH: 4096,
+    sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH: 200,
+    sqlite3.SQLITE_LIMIT_VDBE_OP: 20_000,
+}
+# printf() can loop for seconds in one call, and random() needs the child's seeded version.
+_HEAVY_WORDS = re.compile(r"""(?:printf|format|random)["`\]]?\s*(?:\(|--|/\*)""")
+_CTE = re.compile(r"(?:as|materialized)\s*(?:\(|--|/\*)")
+# Only a stalled disk or machine gets here, since the child is killed by its CPU limit first.
+_WALL_FACTOR = 30
+
+#: False while the caller must not be kept waiting; a heavy query then raises `WouldWait`.
+may_wait: ContextVar[bool] = ContextVar("may_wait", default=True)
+
+
+class QueryFailed(Exception):
+    """The query is at fault. The message is SQLite's own where there is one."""
+
+
+class OverBudget(QueryFailed):
+    """The query needs more steps, time or memory than it may have."""
+
+
+class WouldWait(Exception):
+    """The query needs a child process, and `may_wait` is false."""
+
+
+class Budget(NamedTuple):
+    """Steps of SQLite's virtual machine, bytes of result, and CPU seconds as a backstop."""
+
+    steps: int = 20_000_000
+    size: int = 32 << 20
+    seconds: int = 5
+
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[Row]
+    #: In whole millions, so that it does not matter where a light query ran.
+    steps: int = 0
+
+
+class Engine:
+    """One database. `uri` names its file; without one, it lives in the connection."""
+
+    def __init__(self, connection: sqlite3.Connection, uri: str | None = None) -> None:
+        self._connection, self._uri = connection, uri
+        self._lock = threading.Lock()
+        self._meter = meter = _Meter()
+        connection.execute("PRAGMA query_only=ON")
+        # The schema has to be read before the length limit is lowered.
+        connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall()
+        if uri is None:
+            connection.create_function(
+                guard.VARIANT_FUNCTION, 0, lambda: meter.variant, deterministic=True
+            )
+        for limit, value in _LIGHT_LIMITS.items():
+            connection.setlimit(limit, value)
+        connection.set_authorizer(guard.authorize)
+        connection.set_progress_handler(meter.tick, _STEPS_A_TICK)
+
+    def __del__(self) -> None:
+        self._connection.close()
+
+    def run(
+        self, query: str, budget: Budget, rows: int, variant: int = 0, *, unique: bool = False
+    ) -> Result:
+        """The first `rows` rows, and one more if there is one. `unique` drops repeated rows."""
+        result = self._run_here(query, rows, variant, unique) if _is_light(query) else None
+        if result is None:
+            result = self._run_apart(query, budget, rows, variant, unique)
+        if not result.columns:
+            raise QueryFailed("that is not a query")
+        return result
+
+    def _run_here(self, query: str, rows: int, variant: int, unique: bool) -> Result | None:
+        wanted = _LIGHT_ROWS if unique or rows >= _LIGHT_ROWS else rows + 1
+        with self._lock:
+            self._meter.ticks, self._meter.variant = 0, variant
+            cursor = self._connection.cursor()
+            try:
+                found = cursor.execute(query).fetchmany(wanted)
+                columns = [column[0] for column in cursor.description or ()]
+            except (sqlite3.Error, sqlite3.Warning, ValueError, MemoryError) as error:
+                kind, message = guard.classify(error)
+                if message.startswith("Could not decode"):
+                    self._connection.text_factory = guard.decode
+                    return None
+                if kind == "over" or "pattern too complex" in message:
+                    return None
+                raise _exception(kind, message) from None
+            finally:
+                cursor.close()
+        if len(found) == _LIGHT_ROWS:
+            return None
+        return Result(columns, list(dict.fromkeys(found))[: rows + 1] if unique else found)
+
+    def _run_apart(
+        self, query: str, budget: Budget, rows: int, variant: int, unique: bool
+    ) -> Result:
+        if len(query) > MAX_QUERY_CHARS:
+            raise OverBudget(f"the query is longer than {MAX_QUERY_CHARS:,} characters")
+        if not may_wait.get():
+            raise WouldWait
+        source = self._uri or self._image()
+        request = budget.seconds, source, variant, query, budget.steps, rows, budget.size, unique
+        try:
+            child = subprocess.run(
+                [sys.executable, "-I", "-S", guard.__file__],
+                input=marshal.dumps(request),
+                capture_output=True,
+                timeout=budget.seconds * _WALL_FACTOR,
+                check=False,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Fault(f"The process that runs SQL failed: {error}") from error
+        if child.returncode < 0:
+            raise OverBudget("the query takes too much time or memory")
+        if child.returncode:
+            last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise Fault(f"The process that runs SQL failed: {last_line}")
+        kind, *reply = marshal.loads(child.stdout)
+        if kind != "done":
+            raise _exception(kind, reply[0])
+        return Result(reply[0], reply[1], reply[2] // 10**6 * 10**6)
+
+    def _image(self) -> bytes:
+        with self._lock:
+            self._meter.ticks = 0
+            self._connection.set_authorizer(None)
+            try:
+                return self._connection.serialize()
+            finally:
+                self._connection.set_authorizer(guard.authorize)
+
+
+class _Meter:
+    """What the connection's callbacks share; apart from the engine, so that there is no cycle."""
+
+    __slots__ = ("deadline", "ticks", "variant")
+
+    def __init__(self) -> None:
+        self.ticks, self.variant, self.deadline = 0, 0, 0.0
+
+    def tick(self) -> bool:
+        self.ticks += 1
+        if self.ticks == 1:
+            self.deadline = time.thread_time() + _LIGHT_SECONDS
+            return False
+        return self.ticks > _LIGHT_TICKS or time.thread_time() > self.deadline
+
+
+def connect(uri: str = ":memory:", statements: int = 0) -> sqlite3.Connection:
+    """A connection for an `Engine`, which keeps `statements` queries compiled."""
+    return sqlite3.connect(
+        uri, uri=True, isolation_level=None, check_same_thread=False, cached_statements=statements
+    )
+
+
+@lru_cache(maxsize=8)
+def _is_light(query: str) -> bool:
+    if len(query) > _LIGHT_CHARS:
+        return False
+    lower = query.lower()
+    if _HEAVY_WORDS.search(lower):
+        return False
+    # Each level of common table expression can multiply the work of compiling, which has no limit.
+    return "with" not in lower or len(_CTE.findall(lower)) <= _LIGHT_CTES
+
+
+def _exception(kind: str, message: str) -> Exception:
+    if kind == "broken":
+        return Fault(f"The database cannot be read: {message}.")
+    return OverBudget(message) if kind == "over" else QueryFailed(message)

@@ -1,0 +1,122 @@
+"""What a query may do, and the child process that runs a heavy one under hard limits.
+
+SQLite cannot be interrupted inside one function call, and its memory limit covers a whole process,
+so only a process can bound every query. This file is run as a script and imports none of ours.
+"""
+
+import marshal
+import sqlite3
+import sys
+from itertools import count
+from typing import Any
+
+# Room for any document or picture that a database is likely to hold in one value.
+MAX_VALUE_BYTES = 16 << 20
+# Sorting a few million rows fits; anything that needs more is a runaway.
+MAX_HEAP_BYTES = 512 << 20
+#: The function that selects the variant in a store of them.
+VARIANT_FUNCTION = "verdictgym_variant"
+
+_STEPS_A_TICK = 10_000
+_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
+_REFUSED_FUNCTIONS = {"load_extension", "fts3_tokenizer", "randomblob"}
+_READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "foreign_key_list"}
+_READING_PRAGMAS |= {"index_list", "index_info", "index_xinfo"}
+_BROKEN = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_IOERR}
+_BROKEN |= {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL}
+
+
+def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+    if action in _READING:
+        return sqlite3.SQLITE_OK
+    if action == sqlite3.SQLITE_FUNCTION:
+        allowed = second not in _REFUSED_FUNCTIONS
+    elif action == sqlite3.SQLITE_PRAGMA:
+        allowed = (first or "").lower() in _READING_PRAGMAS
+    else:
+        # SQLite asks this on first use of a table-valued function. It never lets a query do it.
+        allowed = action == sqlite3.SQLITE_UPDATE and first == "sqlite_master"
+    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def decode(raw: bytes) -> str:
+    """Text that is not UTF-8 stays readable, and distinct."""
+    return raw.decode(errors="surrogateescape")
+
+
+def scramble(calls: int) -> int:
+    """What `random()` gives on its nth call in a query, so that every run agrees (SplitMix64)."""
+    value = (calls + 1) * 0x9E3779B97F4A7C15 % 2**64
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    value = (value ^ value >> 27) * 0x94D049BB133111EB % 2**64
+    return (value ^ value >> 31) - 2**63
+
+
+def classify(error: Exception) -> tuple[str, str]:
+    """Whether an error is the database's (`broken`), a limit (`over`) or the query's (`failed`)."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in _BROKEN:
+        return "broken", str(error)
+    if isinstance(error, MemoryError):
+        return "over", "the query needs too much memory"
+    if code == sqlite3.SQLITE_INTERRUPT:
+        return "over", "the query takes too many steps"
+    if code == sqlite3.SQLITE_TOOBIG:
+        return "over", "string or blob too big"
+    if code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY):
+        return "failed", "not authorized: only queries that read are allowed"
+    return "failed", str(error)
+
+
+def _run(
+    source: str | bytes, variant: int, query: str, steps: int, rows: int, size: int, unique: bool
+) -> tuple[Any, ...]:
+    connection = sqlite3.connect(source if isinstance(source, str) else ":memory:", uri=True)
+    if isinstance(source, bytes):
+        connection.deserialize(source)
+        connection.create_function(VARIANT_FUNCTION, 0, lambda: variant, deterministic=True)
+    connection.executescript(
+        f"PRAGMA hard_heap_limit={MAX_HEAP_BYTES}; PRAGMA temp_store=MEMORY;"
+        "PRAGMA cache_size=-65536; PRAGMA query_only=ON"
+    )
+    calls, ticks = count(), count(1)
+    connection.text_factory = decode
+    connection.create_function("random", 0, lambda: scramble(next(calls)))
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+    connection.set_authorizer(authorize)
+    connection.set_progress_handler(lambda: next(ticks) * _STEPS_A_TICK > steps, _STEPS_A_TICK)
+    cursor = connection.execute(query)
+    found, seen = [], set()
+    for row in cursor:
+        if unique:
+            if row in seen:
+                continue
+            seen.add(row)
+        found.append(row)
+        size -= len(marshal.dumps(row))
+        if size < 0:
+            return "over", "the result is too large"
+        if len(found) > rows:
+            break
+    columns = [column[0] for column in cursor.description or ()]
+    return "done", columns, found, next(ticks) * _STEPS_A_TICK
+
+
+def _main() -> None:
+    import resource
+
+    seconds, *request = marshal.loads(sys.stdin.buffer.read())
+    for limit, value in (resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, seconds):
+        hard = resource.getrlimit(limit)[1]
+        value = value if hard == resource.RLIM_INFINITY else min(value, hard)
+        resource.setrlimit(limit, (value, value))
+    reply: tuple[Any, ...]
+    try:
+        reply = _run(*request)
+    except (sqlite3.Error, sqlite3.Warning, ValueError, MemoryError) as error:
+        reply = classify(error)
+    sys.stdout.buffer.write(marshal.dumps(reply))
+
+
+if __name__ == "__main__":
+    _main()

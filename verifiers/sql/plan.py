@@ -1,0 +1,245 @@
+"""Decides, for one reference, what each column of a variant may hold.
+
+A variant must be a database that could really occur. Declared constraints always hold. Most
+schemas declare little, so what the rows themselves show is kept too: no NULL where there was none,
+no repeat in a column of names, and keys that are evidently foreign.
+"""
+
+import re
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+from verdictgym.verifiers.sql.database import Database
+from verdictgym.verifiers.sql.engine import QueryFailed, Row
+from verdictgym.verifiers.sql.hints import Hints, Place, Test
+from verdictgym.verifiers.sql.links import find_links
+from verdictgym.verifiers.sql.schema import Link, Table, tidy
+from verdictgym.verifiers.sql.tokens import quote
+from verdictgym.verifiers.sql.values import invented, near
+
+# From this many rows on, a pattern in a table's data is taken as a rule and not as chance.
+_EVIDENCE_ROWS = 50
+# A column of text in which this share of the values differ is taken to hold names.
+_NAME_SHARE = 0.8
+# Real rows that pass a test are fetched when the sample may have missed them.
+_WITNESSES = 3
+_MAX_TESTS = 30
+_IDENTIFIER = re.compile(r"(?i:(?:^|[_ ])(?:id|key|code|no))$|[a-z](?:ID|Id)$")
+
+
+@dataclass(slots=True)
+class ColumnPlan:
+    values: list[Any]
+    unique: bool
+    nullable: bool
+    #: Values at and beside the reference's literals.
+    planted: list[Any] = field(default_factory=list)
+    #: Values that pass the reference's tests, one list for each set of tests that can hold at once.
+    passing: list[list[Any]] = field(default_factory=list)
+    #: Values that pass none, and all values sorted by which tests they pass.
+    failing: list[Any] = field(default_factory=list)
+    sides: list[list[Any]] = field(default_factory=list)
+    #: Columns that this one determines, as a city does its country, and a real row for each value.
+    followers: list[int] = field(default_factory=list)
+    donors: dict[Any, Row] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class TablePlan:
+    """Columns that are not in `columns` keep the values of one of the real `rows`."""
+
+    table: Table
+    rows: tuple[Row, ...]
+    used: bool
+    links: list[Link]
+    columns: dict[int, ColumnPlan]
+    keys: list[tuple[int, ...]]
+    #: Links that every parent row has exactly one row for.
+    total: list[Link]
+    #: Pairs of columns that never hold the same value, as a person is not their own friend.
+    differing: list[tuple[int, int]]
+
+
+def make_plan(database: Database, hints: Hints) -> dict[str, TablePlan]:
+    """A plan for each table, parents before their children."""
+    tables = database.schema.tables
+    links = find_links(tables, hints)
+    # A schema that declares UNIQUE and NOT NULL where it means them can be taken at its word.
+    careful = any(len(table.keys) > bool(table.primary) for table in tables.values())
+    # A column that others refer to is varied with them, whether or not the reference names it.
+    targets = {(one.parent, i) for some in links.values() for one in some for i in one.targets}
+    paired = [place for pair in hints.joined + hints.compared for place in pair]
+    probed = {*hints.tests, *hints.grouped, *targets, *paired}
+    plans = {key: _plan_table(key, tables, links[key], hints, probed, careful) for key in links}
+    with closing(sqlite3.connect(":memory:")) as scratch:
+        for (key, position), tests in _lift_tests(hints, links).items():
+            _plant(database, scratch, plans[key], position, tests[:_MAX_TESTS])
+    for first, second in hints.joined + hints.compared:
+        ends = [_root(place, links) for place in (first, second)]
+        if ends[0] != ends[1]:
+            one, other = (plans[key].columns[position] for key, position in ends)
+            shared = one.values[:2] + other.values[:1]
+            one.planted += shared
+            other.planted += shared
+    return plans
+
+
+def _plan_table(
+    key: str,
+    tables: dict[str, Table],
+    links: list[Link],
+    hints: Hints,
+    places: set[Place],
+    careful: bool,
+) -> TablePlan:
+    table = tables[key]
+    small = len(table.rows) < _EVIDENCE_ROWS
+    declares = any(c.not_null for i, c in enumerate(table.columns) if i not in table.primary)
+    trusted = small and declares
+    linked = {position for link in links for position in link.columns}
+    fixed = linked | {position for members in table.keys for position in members}
+    probed = {position for name, position in places if name == key}
+    columns, rows = {}, table.rows
+    keys = [members for members in table.keys if len(members) > 1]
+    for position, column in enumerate(table.columns):
+        seen = [row[position] for row in table.rows if row[position] is not None]
+        values = list(dict.fromkeys(seen))
+        place, used = (key, position), (key, position) in hints.columns
+        unique = (position,) in table.keys or (
+            not (trusted and careful)
+            and _seems_unique(table, place, seen, position in linked, hints)
+        )
+        keys += [(position,)] * unique
+        nullable = not column.not_null and (trusted or len(seen) < len(table.rows))
+        if place in hints.ranked and place not in hints.tests and not trusted:
+            # Whether NULL can come top is a quirk of SQL, on which careful queries differ.
+            nullable, rows = False, tuple(r for r in rows if r[position] is not None) or rows
+        constant = len(values) < 2 and (small or used or position in probed | fixed)
+        if constant:
+            values += invented(values, column.affinity, 3)
+        # The columns of a large table may be related in ways unknown, as a rate is to a count, so
+        # as few as possible are parted from their rows.
+        name = unique and not isinstance(values[0], float)
+        if small or constant or name or position in probed | fixed:
+            columns[position] = ColumnPlan(values, unique, nullable)
+    for position, plan in columns.items():
+        if not small and position in probed and position not in linked:
+            plan.followers = _followers(table, position, set(columns))
+            plan.donors = {row[position]: row for row in table.rows}
+    if not keys and len(table.columns) > 1 and len(set(table.rows)) == len(table.rows):
+        keys.append(tuple(range(len(table.columns))))
+    total = [
+        link
+        for link in links
+        if link.columns in keys and not small and table.size == tables[link.parent].size
+    ]
+    differing = [
+        (one.columns[0], other.columns[0])
+        for one, other in combinations(links, 2)
+        if one.parent == other.parent
+        and len(table.rows) > 3
+        and all(row[one.columns[0]] != row[other.columns[0]] for row in table.rows)
+    ]
+    return TablePlan(table, rows, key in hints.tables, links, columns, keys, total, differing)
+
+
+def _seems_unique(table: Table, place: Place, seen: list[Any], linked: bool, hints: Hints) -> bool:
+    """Whether a column with the non-null values `seen` is unique, though it is not declared so."""
+    kinds, small = len(set(seen)), len(table.rows) < _EVIDENCE_ROWS
+    if kinds == len(seen) >= _EVIDENCE_ROWS:
+        return True
+    if kinds < 2 or place in hints.repeating or any(place[1] in key for key in table.keys):
+        return False
+    if linked:
+        return small and kinds == len(seen) > 3 and not (place in hints.columns and hints.collapses)
+    if isinstance(seen[0], str) and not seen[0][:1].isdigit():
+        # Questions take a name to pick out one row, even where the odd name repeats.
+        return kinds >= _NAME_SHARE * len(seen)
+    return kinds == len(seen) and bool(_IDENTIFIER.search(table.columns[place[1]].name))
+
+
+def _followers(table: Table, position: int, varied: set[int]) -> list[int]:
+    kinds = len({row[position] for row in table.rows})
+    if len(table.rows) - kinds < _EVIDENCE_ROWS // 2:
+        return []
+    return [
+        other
+        for other in range(len(table.columns))
+        if other not in varied and len({(row[position], row[other]) for row in table.rows}) == kinds
+    ]
+
+
+def _root(place: Place, links: dict[str, list[Link]]) -> Place:
+    """The column that a chain of foreign keys takes its values from."""
+    for _ in links:
+        link = next((link for link in links[place[0]] if place[1] in link.columns), None)
+        if link is None:
+            break
+        place = link.parent, link.targets[link.columns.index(place[1])]
+    return place
+
+
+def _lift_tests(hints: Hints, links: dict[str, list[Link]]) -> dict[Place, list[Test]]:
+    lifted: dict[Place, list[Test]] = {}
+    for place, tests in hints.tests.items():
+        # A test for NULL has no literals, and concerns the foreign key itself.
+        for test in tests:
+            lifted.setdefault(_root(place, links) if test.literals else place, []).append(test)
+    return lifted
+
+
+def _plant(
+    database: Database,
+    scratch: sqlite3.Connection,
+    plan: TablePlan,
+    position: int,
+    tests: list[Test],
+) -> None:
+    table, column = plan.table, plan.columns[position]
+    seen = [row[position] for row in table.rows if row[position] is not None]
+    if any(not test.literals for test in tests) and not table.columns[position].not_null:
+        column.nullable = True
+    if table.size > len(table.rows):
+        for row in _witnesses(database, table, position, tests):
+            column.donors[row[position]] = row
+            if row[position] is not None and row[position] not in column.values:
+                column.values.append(row[position])
+                seen.append(row[position])
+    planted = [value for test in tests for value in near(test, seen)]
+    if len(seen) < _EVIDENCE_ROWS and {*column.values} <= {*planted} and len(tests) > 1:
+        planted += invented(seen, table.columns[position].affinity, 1)  # one that fails them all
+    candidates = [*planted, *column.values, *[None] * column.nullable]
+    # SQLite itself says what passes, under the column's own affinity and collation.
+    scratch.execute("DROP TABLE IF EXISTS candidates")
+    scratch.execute(f"CREATE TABLE candidates(v {table.columns[position].declaration})")
+    scratch.executemany("INSERT INTO candidates VALUES (?)", [tidy((v,)) for v in candidates])
+    stored = [value for (value,) in scratch.execute("SELECT v FROM candidates")]
+    passed: dict[Any, set[int]] = {value: set() for value in stored}
+    for number, test in enumerate(tests):
+        with suppress(sqlite3.Error):
+            for (value,) in scratch.execute(f"SELECT v FROM candidates WHERE {test.sql}"):
+                passed[value].add(number)
+    classes: dict[frozenset[int], list[Any]] = {}
+    for value, numbers in passed.items():
+        classes.setdefault(frozenset(numbers), []).append(value)
+    # Each side of each test gets a value, even where the literals have no neighbour there.
+    sides = [values[0] for values in classes.values()]
+    column.planted = list(dict.fromkeys(stored[: len(planted)] + sides))
+    best = [one for one in classes if one and not any(one < other for other in classes)]
+    if any("NULL" in test.sql for test in tests):
+        best = list(classes)  # IS NOT NULL is read as a negated IS NULL
+    column.passing = [classes[one] for one in best]
+    column.failing, column.sides = classes.get(frozenset(), []), list(classes.values())
+
+
+def _witnesses(database: Database, table: Table, position: int, tests: list[Test]) -> list[Row]:
+    source = f"SELECT {quote(table.columns[position].name)} AS v, * FROM {quote(table.name)}"
+    found = []
+    for test in tests:
+        with suppress(QueryFailed):
+            query = f"SELECT * FROM ({source}) WHERE {test.sql} LIMIT {_WITNESSES}"
+            found += database.engine.run(query, database.budget(), _WITNESSES).rows
+    return [tidy(row[1:]) for row in found]

@@ -1,0 +1,218 @@
+"""A database's tables, keys and constraints, with a sample of its rows."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from verdictgym.verifiers.sql.engine import Budget, Engine, QueryFailed, Row
+from verdictgym.verifiers.sql.tokens import quote
+
+# Runs of neighbouring rows show repeated keys, and spreading the runs shows the range of values.
+_RUNS, _RUN_ROWS = 20, 15
+SAMPLE_ROWS = _RUNS * _RUN_ROWS
+# Longer values are cut in samples, which keeps variants small.
+_VALUE_CHARS = 400
+_MAX_OBJECTS = 100_000
+_NEEDS_SQLITE = re.compile(r"\b(?:check|collate|generated|as)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    affinity: str
+    not_null: bool
+    generated: bool = False
+    collation: str = "BINARY"
+
+    @property
+    def declaration(self) -> str:
+        """A column that stores and compares values as this one does."""
+        return f"{self.affinity} COLLATE {self.collation}"
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A foreign key. Tables go by their names in lower case, and columns by position."""
+
+    columns: tuple[int, ...]
+    parent: str
+    targets: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`keys` are the declared unique sets of columns, and `rows` a sample of `size` rows.
+
+    `statements` create the table and its unique indexes. `intricate` says that they hold
+    constraints which only SQLite can apply, such as CHECK.
+    """
+
+    name: str
+    columns: tuple[Column, ...]
+    primary: tuple[int, ...]
+    keys: tuple[tuple[int, ...], ...]
+    links: tuple[Link, ...]
+    rows: tuple[Row, ...]
+    size: int
+    statements: tuple[str, ...]
+    intricate: bool
+
+    def position(self, name: str) -> int | None:
+        name = name.lower()
+        return next((i for i, one in enumerate(self.columns) if one.name.lower() == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    """Tables, and the statements that create views, by name in lower case."""
+
+    tables: dict[str, Table]
+    views: dict[str, str]
+
+
+def definitions(engine: Engine) -> list[Row]:
+    """The kind, name and CREATE statement of each of the user's tables and views."""
+    return _ask(
+        engine,
+        "SELECT type, name, sql FROM sqlite_master WHERE type IN ('table', 'view')"
+        " AND name NOT LIKE 'sqlite!_%' ESCAPE '!'",
+    )
+
+
+def read_schema(engine: Engine) -> Schema:
+    found = definitions(engine)
+    described = {}
+    for kind, name, statement in found:
+        if kind == "table":
+            try:
+                columns = _ask(engine, f"PRAGMA table_xinfo({quote(name)})")
+            except QueryFailed:  # a virtual table whose module is missing
+                continue
+            described[name.lower()] = name, statement, [one for one in columns if one[6] != 1]
+    tables = {key: _read_table(engine, key, described) for key in described}
+    return Schema(tables, {name.lower(): sql for kind, name, sql in found if kind == "view"})
+
+
+def tidy(row: Row) -> Row:
+    """A row that is short, and that can be inserted even if its text was not UTF-8."""
+    return tuple(_tidy_value(value) if isinstance(value, str | bytes) else value for value in row)
+
+
+def _tidy_value(value: str | bytes) -> str | bytes:
+    value = value[:_VALUE_CHARS]
+    if isinstance(value, bytes) or value.isascii():
+        return value
+    return value.encode(errors="backslashreplace").decode()
+
+
+def _ask(engine: Engine, query: str, rows: int = _MAX_OBJECTS) -> list[Row]:
+    return engine.run(query, Budget(size=256 << 20, seconds=60), rows).rows
+
+
+def _read_table(engine: Engine, key: str, described: dict[str, Any]) -> Table:
+    name, statement, info = described[key]
+    columns = tuple(
+        Column(
+            name=one[1],
+            affinity=_affinity(one[2]),
+            not_null=bool(one[3] or one[5]),
+            generated=one[6] > 1,
+            collation=_collation(engine, name, one[1])
+            if "collate" in statement.lower()
+            else "BINARY",
+        )
+        for one in info
+    )
+    primary = _primary(info)
+    keys, statements = [primary] if primary else [], [statement]
+    virtual = statement.upper().startswith("CREATE VIRTUAL")
+    intricate = bool(_NEEDS_SQLITE.search(statement)) and not virtual
+    for _, index, unique, origin, partial in _ask(engine, f"PRAGMA index_list({quote(name)})"):
+        if not unique:
+            continue
+        members = tuple(one[1] for one in _ask(engine, f"PRAGMA index_info({quote(index)})"))
+        if not partial and min(members) >= 0 and members not in keys:
+            keys.append(members)
+        if origin == "c":
+            intricate = True
+            listed = _ask(engine, "SELECT name, sql FROM sqlite_master WHERE type = 'index'")
+            statements.append(dict(listed)[index])
+    links = _links(engine, key, described)
+    rows = tuple(map(tidy, _sample(engine, name)))
+    size = len(rows)
+    if size > SAMPLE_ROWS // 2:
+        [(size,)] = _ask(engine, f"SELECT count(*) FROM {quote(name)}")
+    return Table(
+        name, columns, primary, tuple(keys), links, rows, size, tuple(statements), intricate
+    )
+
+
+def _primary(info: list[Row]) -> tuple[int, ...]:
+    return tuple(i for _, i in sorted((one[5], i) for i, one in enumerate(info) if one[5]))
+
+
+def _affinity(declared: str) -> str:
+    declared = declared.upper()
+    if "INT" in declared:
+        return "INTEGER"
+    if any(part in declared for part in ("CHAR", "CLOB", "TEXT")):
+        return "TEXT"
+    if "BLOB" in declared or declared in ("", "ANY"):
+        return "BLOB"
+    return "REAL" if any(part in declared for part in ("REAL", "FLOA", "DOUB")) else "NUMERIC"
+
+
+def _collation(engine: Engine, table: str, column: str) -> str:
+    # No pragma tells, but a compound query compares by the collation of its first part.
+    nothing = f"SELECT {quote(column)} FROM {quote(table)} WHERE 0"
+    for name, twin in ("NOCASE", "A"), ("RTRIM", "a "):
+        try:
+            if len(_ask(engine, f"{nothing} UNION SELECT 'a' UNION SELECT '{twin}'")) == 1:
+                return name
+        except QueryFailed:  # a collation that only the database's own application has
+            break
+    return "BINARY"
+
+
+def _links(engine: Engine, key: str, described: dict[str, Any]) -> tuple[Link, ...]:
+    """The declared foreign keys, less those that name something which does not exist."""
+    parts: dict[int, list[Row]] = {}
+    for part in _ask(engine, f"PRAGMA foreign_key_list({quote(described[key][0])})"):
+        parts.setdefault(part[0], []).append(part)
+    own = {one[1].lower(): i for i, one in enumerate(described[key][2])}
+    links = []
+    for group in parts.values():
+        parent = group[0][2].lower()
+        if parent not in described:
+            continue
+        theirs = {one[1].lower(): i for i, one in enumerate(described[parent][2])}
+        columns = tuple(own[part[3].lower()] for part in group)
+        targets = tuple(theirs.get((part[4] or "").lower(), -1) for part in group)
+        if -1 in targets:
+            targets = _primary(described[parent][2])
+        if len(targets) == len(columns) and (parent, targets) != (key, columns):
+            links.append(Link(columns, parent, targets))
+    return tuple(links)
+
+
+def _sample(engine: Engine, name: str) -> list[Row]:
+    table = quote(name)
+    try:
+        head = _ask(engine, f"SELECT * FROM {table}", SAMPLE_ROWS)
+    except QueryFailed:
+        return []
+    if len(head) <= SAMPLE_ROWS:
+        return head
+    try:
+        ends = f"SELECT (SELECT min(_rowid_) FROM {table}), (SELECT max(_rowid_) FROM {table})"
+        [(low, high)] = _ask(engine, ends)
+        starts = [low + (high - low) * run // _RUNS for run in range(_RUNS)]
+        runs = " UNION ".join(
+            f"SELECT * FROM (SELECT _rowid_ FROM {table} WHERE _rowid_ >= {at} LIMIT {_RUN_ROWS})"
+            for at in starts
+        )
+        spread = _ask(engine, f"SELECT * FROM {table} WHERE _rowid_ IN ({runs})", SAMPLE_ROWS)
+    except (QueryFailed, TypeError):  # WITHOUT ROWID
+        return head
+    # Row ids that are bunched together leave most runs on the same few rows.
+    return spread if len(spread) > SAMPLE_ROWS // 2 else head

@@ -1,0 +1,135 @@
+"""A reference's variants of its database, and whether a response agrees with it on all of them."""
+
+import re
+from collections.abc import Container
+from contextlib import suppress
+from random import Random
+
+from verdictgym.core.seeding import derive_seed
+from verdictgym.verifiers.sql.database import Database
+from verdictgym.verifiers.sql.engine import Budget, Engine, OverBudget, QueryFailed, Result, Row
+from verdictgym.verifiers.sql.expectation import Expectation
+from verdictgym.verifiers.sql.hints import read_hints
+from verdictgym.verifiers.sql.plan import make_plan
+from verdictgym.verifiers.sql.schema import Schema
+from verdictgym.verifiers.sql.store import build_database, build_store, read_variant
+from verdictgym.verifiers.sql.tokens import ending, words
+from verdictgym.verifiers.sql.variants import crowd_recipes, draw_variant, recipes
+
+# While too few variants give the reference something to return, more are drawn.
+_ROUNDS, _TELLING = 4, 6
+# A response that returns many more rows than the reference is wrong however ties are read.
+_SPARE_ROWS = 300
+_NEEDS_TABLES = re.compile(r"rowid|\boid\b|indexed\s|sqlite_|pragma_", re.IGNORECASE)
+_BUDGET = Budget()
+
+
+class Suite:
+    def __init__(self, query: str, database: Database, original: list[Row]) -> None:
+        self.query, self.ending = query, ending(query)
+        self.schema: Schema = database.schema
+        hints = read_hints(query, self.schema)
+        plans = make_plan(database, hints)
+        rng = Random(derive_seed(query))
+        wanted = recipes(plans, hints, rng)
+        variants = [draw_variant(plans, recipe, rng) for recipe in crowd_recipes(plans, hints)]
+        kept = len(variants) + len(wanted)
+        for _ in range(_ROUNDS):
+            variants += [draw_variant(plans, recipe, rng) for recipe in wanted]
+            self.store, self.size = build_store(self.schema, variants), len(variants)
+            found = self._expect(_NEEDS_TABLES.search(query) is not None)
+            telling = [one for _, one in found if not _is_nothing(one.result.rows)]
+            if len(telling) >= _TELLING:
+                break
+        self.cases = [case for case in found if case[1].variant < kept or case[1] in telling]
+        self.cells = sum(len(rows) * len(rows[0]) for v in variants for rows in v.values() if rows)
+        #: Whether no variant changed the reference's result, so that agreeing proves little.
+        self.blind = all(one.result.rows == original for _, one in self.cases) or (
+            not telling and _is_nothing(original)
+        )
+        self._excuses: dict[int, Container[int]] = {}
+
+    def difference(self, response: str, *, fresh: bool = False) -> str | None:
+        """Where and how the response departs from the reference. `fresh` reruns the reference."""
+        needs_tables = _NEEDS_TABLES.search(response) is not None
+        cases = self.cases
+        if needs_tables or fresh:
+            cases = self._expect(needs_tables or _NEEDS_TABLES.search(self.query) is not None)
+        excused = []
+        for engine, expected in cases:
+            rows = expected.result.rows
+            try:
+                found = engine.run(response, _BUDGET, len(rows) + _SPARE_ROWS, expected.variant)
+            except OverBudget:
+                raise
+            except QueryFailed as failure:
+                return f"On variant {expected.variant + 1} of the database, it fails: {failure}."
+            if found.rows == rows or not (difference := self._judge(engine, expected, found)):
+                continue
+            reason = f"On variant {expected.variant + 1} of the database, {difference}."
+            if not self._is_excused(engine, expected, found):
+                return reason
+            excused.append(reason)
+        # A reference that is arbitrary nearly everywhere must not let a constant through.
+        if excused and 2 * len(excused) > sum(not _is_nothing(e.result.rows) for _, e in cases):
+            return excused[0]
+        if self.blind and not self._essentials() <= set(words(response)):
+            return "No database tells the two apart, and it omits a name or value of the reference."
+        return None
+
+    def _expect(self, real_tables: bool) -> list[tuple[Engine, Expectation]]:
+        found = []
+        for number in range(self.size):
+            with suppress(QueryFailed):  # a variant on which the reference fails shows nothing
+                engine = self.store
+                if real_tables:
+                    engine = build_database(self.schema, read_variant(engine, self.schema, number))
+                found.append(
+                    (engine, Expectation(self.query, self.ending, engine, _BUDGET, number))
+                )
+        return found
+
+    def _judge(self, engine: Engine, expected: Expectation, found: Result) -> str | None:
+        # Over no rows, MAX gives NULL where LIMIT 1 gives nothing, and SUM gives NULL where COUNT
+        # gives 0. Whoever wrote the question had neither case in mind, nor a tie for first place.
+        rows = expected.result.rows
+        if _is_nothing(found.rows) and _is_nothing(rows):
+            return None
+        difference = expected.difference(engine, found)
+        longer = len(found.rows) > len(rows)
+        return None if longer and expected.keeps_whole_tie(engine, found.rows) else difference
+
+    def _is_excused(self, engine: Engine, expected: Expectation, found: Result) -> bool:
+        """Whether the reference's own result on this variant is a matter of chance.
+
+        It is if it hangs on a tie in a subquery, or on the order in which the rows are stored.
+        """
+        if expected.variant not in self._excuses:
+            self._excuses[expected.variant] = self._excused_row_counts(engine, expected)
+        return len(found.rows) in self._excuses[expected.variant]
+
+    def _excused_row_counts(self, engine: Engine, expected: Expectation) -> Container[int]:
+        rows = len(expected.result.rows)
+        with suppress(QueryFailed):
+            variant = read_variant(self.store, self.schema, expected.variant)
+            mirror = build_store(self.schema, [{key: one[::-1] for key, one in variant.items()}])
+            other = Expectation(self.query, self.ending, mirror, _BUDGET).result
+            if len(other.rows) != rows or expected.has_inner_tie(engine):
+                return range(rows + _SPARE_ROWS)
+            if expected.difference(engine, other):
+                return (rows,)
+        return ()
+
+    def _essentials(self) -> set[str]:
+        """The tables, columns and values that the reference names."""
+        names = {column.name.lower() for t in self.schema.tables.values() for column in t.columns}
+        names.update(self.schema.tables)
+        values = {
+            word for pair in re.findall(r"'([^']*)'|\"([^\"]*)\"", self.query) for word in pair
+        }
+        names.update(value.lower() for value in values)
+        return {word for word in words(self.query) if word in names or word[:1].isdigit()}
+
+
+def _is_nothing(rows: list[Row]) -> bool:
+    return not rows or (len(rows) == 1 and all(value in (None, 0) for value in rows[0]))

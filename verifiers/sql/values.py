@@ -1,0 +1,144 @@
+"""Values to plant in a column: a query's literals and their neighbours, in the column's form."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from verdictgym.verifiers.sql.hints import Test
+
+_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+_DATE = re.compile(r"[0-9]{4}([-/])[0-9]{2}\1[0-9]{2}")
+_PERIOD = re.compile(r"([0-9]{4})(?:[-/]([0-9]{2})(?:[-/]([0-9]{2}))?)?[-/]?(?:[ T][0-9:.]+)?")
+_COMPACT_DATE = re.compile(r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])?")
+_WILDCARDS = "%*"
+# A column with this many rows for each of its values is a category, which gets no invented ones.
+_ROWS_A_CATEGORY = 5
+_CATEGORY_ROWS = 30
+
+
+def near(test: Test, seen: Sequence[Any]) -> Iterator[Any]:
+    """Values at and around the literals of `test`, for a column with the non-null values `seen`."""
+    # Where 201312 is a month, 201313 is no neighbour of it.
+    compact = len(seen) > 3 and all(_COMPACT_DATE.fullmatch(str(value)) for value in seen)
+    return (v for v in _near(test, seen) if not compact or _COMPACT_DATE.fullmatch(str(v)))
+
+
+def _near(test: Test, seen: Sequence[Any]) -> Iterator[Any]:
+    dates = [value for value in seen[:20] if isinstance(value, str) and _DATE.match(value)]
+    for literal in test.literals:
+        text = str(literal).strip(_WILDCARDS) if test.pattern else str(literal)
+        if dates:
+            yield from _dates(text, dates[0], test)
+        elif test.pattern:
+            yield from _matches(str(literal), text, seen)
+        elif _NUMBER.fullmatch(text) or isinstance(literal, float):
+            if test.bare or _is_in_scale(float(text), seen):
+                yield from _numbers(literal, seen)
+        elif test.bare or test.equality:
+            if test.bare or not any(text.lower() in str(value).lower() for value in seen):
+                yield text
+            if test.bare and len(text) > 3 and text[-1].isalpha() and not _is_category(seen):
+                yield f"{text} II"
+
+
+def invented(seen: Sequence[Any], affinity: str, count: int) -> list[Any]:
+    """`count` different values that are like those `seen`, and most likely not among them."""
+    if not seen:
+        return [f"item {n}" if affinity == "TEXT" else n for n in range(1, count + 1)]
+    like = seen[0]
+    if isinstance(like, bytes):
+        return [like + str(n).encode() for n in range(count)]
+    if _is_number(like):
+        top = max(float(value) for value in seen if _is_number(value))
+        top = int(top) if abs(top) < 2**53 else 0
+        return [type(like)(top + n) for n in range(1, count + 1)]
+    if day := _DATE.match(str(like)):
+        last = max(value for value in seen if isinstance(value, str) and _DATE.match(value))
+        if start := _day(last[:4], last[5:7], last[8:10]):
+            days = (start + timedelta(n) for n in range(1, count + 1))
+            return [one.isoformat().replace("-", day[1]) + like[10:] for one in days]
+    return [f"{seen[n % len(seen)]} {n + 2}" for n in range(count)]
+
+
+def _is_number(value: Any) -> bool:
+    return bool(_NUMBER.fullmatch(value)) if isinstance(value, str) else type(value) in (int, float)
+
+
+def _is_in_scale(number: float, seen: Sequence[Any]) -> bool:
+    """Whether a number that a function of the column is compared with could be in the column."""
+    sizes = [abs(float(value)) for value in seen if _is_number(value)]
+    return not seen or (bool(sizes) and min(sizes) / 2 <= abs(number) <= max(sizes) * 2)
+
+
+def _is_category(seen: Sequence[Any]) -> bool:
+    kinds = len(set(seen))
+    if len(seen) >= _CATEGORY_ROWS:
+        return len(seen) >= kinds * _ROWS_A_CATEGORY
+    return kinds == 2 and len(seen) > 3
+
+
+def _numbers(literal: Any, seen: Sequence[Any]) -> Iterator[Any]:
+    number = float(literal)
+    if not abs(number) < 2**53:
+        return
+    numbers = [float(value) for value in seen if _is_number(value)]
+    whole = bool(numbers) and all(value % 1 == 0 for value in numbers)
+    if whole and number % 1:
+        around = [math.floor(number), math.ceil(number)]
+    elif whole:
+        around = [int(number), int(number) - 1, int(number) + 1]
+    else:
+        step = 10.0 ** -max(len(str(literal).partition(".")[2]) + 1, 2)
+        around = [number, *(round(number + d, 12) for d in (-step, step, -1, 1))]  # type: ignore[list-item]
+    if set(numbers) == {0, 1} and number in (0, 1):  # a flag
+        around = [0, 1]
+    elif numbers and min(*numbers, number) >= 0:
+        around = [value for value in around if value >= 0]
+    as_text = isinstance(seen[0] if seen else literal, str)
+    width = len(literal) if isinstance(literal, str) and literal.startswith("0") and whole else 0
+    if as_text and isinstance(literal, str):
+        yield literal
+    for value in around:
+        short = int(value) if value % 1 == 0 else value
+        yield str(short).zfill(width) if as_text else short
+
+
+def _day(year: str, month: str, day: str) -> date | None:
+    try:
+        found = date(int(year), int(month), int(day))
+    except ValueError:
+        return None
+    return found if 1000 < found.year < 9000 else None
+
+
+def _dates(text: str, like: str, test: Test) -> Iterator[str]:
+    """The first and last days of the year, month or day in `text`, and the days beside them."""
+    period = _PERIOD.fullmatch(text)
+    if not period or not (first := _day(period[1], period[2] or "1", period[3] or "1")):
+        return
+    if test.bare and not test.pattern and (len(text) == len(like) or test.equality):
+        yield text
+    if period[3]:
+        after = first + timedelta(1)
+    else:
+        after = (first + timedelta(31 if period[2] else 366)).replace(day=1)
+    for day in first, after - timedelta(1), first - timedelta(1), after:
+        yield day.isoformat().replace("-", like[4]) + like[10:]
+
+
+def _matches(pattern: str, core: str, seen: Sequence[Any]) -> Iterator[str]:
+    """Text with the fixed part of a pattern alone, first, last and in the middle."""
+    core = re.sub("[%*]", " ", core)
+    if seen and not any(letter.isalpha() for letter in core + str(seen[0])):
+        like = str(seen[0])
+        core = core.replace("_", "1")
+        first = not pattern.startswith(tuple(_WILDCARDS))
+        yield core + like[len(core) :] if first else like[: -len(core) or None] + core
+    elif core == pattern or _is_category(seen):
+        if not any(core.lower() in str(value).lower() for value in seen):
+            yield core
+    else:
+        core = core.replace("_", "o")
+        yield from (core, f"{core}on", f"Mo{core}", f"Mo{core}on")

@@ -1,0 +1,256 @@
+"""Draws small databases from a plan.
+
+The first rows of each table tend to pass the reference's tests, and foreign keys favour the first
+rows of their parents, so that even a long chain of joins and filters returns something.
+"""
+
+import sqlite3
+from contextlib import closing, suppress
+from itertools import product, zip_longest
+from random import Random
+from typing import Any, NamedTuple
+
+from verdictgym.verifiers.sql.engine import Row
+from verdictgym.verifiers.sql.hints import Hints, Place
+from verdictgym.verifiers.sql.plan import ColumnPlan, TablePlan
+from verdictgym.verifiers.sql.schema import Link, Table
+from verdictgym.verifiers.sql.store import Variant, insert_rows
+from verdictgym.verifiers.sql.values import invented
+
+# A count or LIMIT beyond this is left to the real database, to keep variants small.
+_MAX_ROWS = 200
+# These bound the cost of a check, which runs the response on every variant.
+_MAX_CROWDS, _MAX_PROBES = 9, 48
+
+
+class Recipe(NamedTuple):
+    """One variant's character.
+
+    Tested columns mostly hold values that pass. The exception is `probed`, where about half of the
+    rows hold `value`; with `mixed`, every column mixes values that pass and fail, and with
+    `failing` most fail. Exactly `crowd` rows share one value of the column `crowded`.
+    """
+
+    probed: Place | None = None
+    value: Any = None
+    mixed: bool = False
+    failing: bool = False
+    kinds: int | None = None
+    rows: int = 0
+    crowded: Place | None = None
+    crowd: int = 0
+
+
+def crowd_recipes(plans: dict[str, TablePlan], hints: Hints) -> list[Recipe]:
+    """Variants with a group of just the size that a count is compared with, and one off."""
+    joins = [(k, link.columns[0]) for k, plan in plans.items() if plan.used for link in plan.links]
+    places = [
+        (key, position)
+        for key, position in dict.fromkeys(hints.grouped + joins)
+        if (key, position) in hints.columns and not plans[key].columns[position].unique
+    ]
+    sizes = [n + d for d in (0, 1, -1) for n in hints.counts if 1 < n + d <= _MAX_ROWS]
+    recipes = [
+        Recipe(rows=n + 3, crowded=place, crowd=n) for n, place in product(sizes, places[:3])
+    ]
+    return recipes[:_MAX_CROWDS]
+
+
+def recipes(plans: dict[str, TablePlan], hints: Hints, rng: Random) -> list[Recipe]:
+    """Some variants of each general kind, and some for each value that the plan plants."""
+    planted = [
+        [Recipe((key, position), value) for value in column.planted]
+        for key, plan in plans.items()
+        for position, column in plan.columns.items()
+    ]
+    # Taking each column's first value first keeps the literals themselves if there are too many.
+    probes = [one for rank in zip_longest(*planted) for one in rank if one]
+    # Under OR, a test matters only in rows that fail the others.
+    again = [one._replace(failing=hints.alternatives) for one in probes]
+    probes = (probes + again + probes + again)[: max(3 * len(probes), 8)]
+    general = [Recipe(kinds=kinds) for kinds in (1, 2, 3, None, None)]
+    general += [Recipe(mixed=True)] * (4 if probes else 8)
+    reach = min(max([hints.reach, *(n for n in hints.counts if n < 10)]), _MAX_ROWS)
+    return [
+        one._replace(rows=reach + 3) if reach > 2 and rng.random() < 0.35 else one
+        for one in general + probes[:_MAX_PROBES]
+    ]
+
+
+def draw_variant(plans: dict[str, TablePlan], recipe: Recipe, rng: Random) -> Variant:
+    variant: Variant = {}
+    parents = {link.parent for plan in plans.values() if plan.used for link in plan.links}
+    for key, plan in plans.items():
+        if key in parents:
+            size = max(rng.randint(2, 6), recipe.rows)
+        elif plan.used:
+            size = max(rng.choice((3, 5, 8, 10, 13)), recipe.rows)
+        else:
+            size = 4
+        variant[key] = _Draw(key, plan, recipe, variant, rng).rows(size)
+    order = list(plans)
+    for key, plan in plans.items():
+        for link in plan.links:
+            if order.index(link.parent) >= order.index(key):
+                variant[key] = _close_cycle(plan, link, variant[key], variant[link.parent], rng)
+        if plan.links and any(order.index(one.parent) >= order.index(key) for one in plan.links):
+            variant[key] = _admitted(plan, variant[key])
+    for rows in variant.values():
+        rng.shuffle(rows)
+    return variant
+
+
+class _Draw:
+    def __init__(
+        self, key: str, plan: TablePlan, recipe: Recipe, variant: Variant, rng: Random
+    ) -> None:
+        self.key, self.plan, self.recipe, self.variant, self.rng = key, plan, recipe, variant, rng
+
+    def rows(self, size: int) -> list[Row]:
+        plan, rng = self.plan, self.rng
+        links = [link for link in plan.links if link.parent in self.variant]
+        for link in links:
+            available = len(self.variant[link.parent])
+            if link in plan.total:
+                size = available
+                break
+            if link.columns in plan.keys:
+                size = min(size, available - (available > 2 and rng.random() < 0.6))
+        if not size:
+            return []
+        real = plan.rows or [(None,) * len(plan.table.columns)]
+        if all(i in plan.columns for members in plan.keys for i in members):
+            base = rng.choices(rng.choices(real, k=self.kinds(size)), k=size)
+        else:
+            base = rng.sample(real, min(size, len(real)))
+            size = len(base)
+        columns = [list(column) for column in zip(*base, strict=True)]
+        linked = {position for link in links for position in link.columns}
+        for position, column in plan.columns.items():
+            if position not in linked:
+                columns[position] = values = self.values(position, column, size)
+                for follower in column.followers:
+                    rows = map(column.donors.get, values, base)
+                    columns[follower] = [row[follower] for row in rows]
+        for link in links:
+            chosen = self.parents(link, size)
+            for position, target in zip(link.columns, link.targets, strict=True):
+                columns[position] = [row and row[target] for row in chosen]
+        return _admitted(plan, list(zip(*columns, strict=True)))
+
+    def kinds(self, size: int) -> int:
+        """Few kinds of value make duplicates and ties; many make a clear winner."""
+        return self.recipe.kinds or self.rng.choice((1, 2, 3, 3, size, size, size * 3, size * 3))
+
+    def values(self, position: int, column: ColumnPlan, size: int) -> list[Any]:
+        rng, recipe, place = self.rng, self.recipe, (self.key, position)
+        if column.unique:
+            values = rng.sample(column.values, min(size, len(column.values)))
+        else:
+            values = rng.choices(rng.choices(column.values, k=self.kinds(size)), k=size)
+        if column.planted:
+            spare = values if column.unique else []
+            values = self.planted(place, column, values, size) + spare
+        if column.unique:
+            values = list(dict.fromkeys(values))[:size]
+            if len(values) < size:
+                affinity = self.plan.table.columns[position].affinity
+                known = [v for v in column.values + column.planted if v is not None]
+                values += invented(known, affinity, size - len(values))
+        elif place == recipe.crowded:
+            others = [value for value in column.values if value != values[0]] or [values[0]]
+            values = ([values[0]] * recipe.crowd + rng.choices(others, k=size))[:size]
+        return self.with_nulls(values, column)
+
+    def planted(self, place: Place, column: ColumnPlan, plain: list[Any], size: int) -> list[Any]:
+        rng, recipe = self.rng, self.recipe
+        if place == recipe.probed:
+            # The rest come from one side of the tests, which seldom hides what the value does.
+            others = [values for values in column.passing if recipe.value not in values]
+            rest = rng.choice(column.sides + 2 * others or [plain])
+            share = rng.choice((0.3, 0.6))
+            first = rng.random() < 0.7
+            values = [
+                recipe.value if rng.random() < share else rng.choice(rest) for _ in range(size)
+            ]
+            values[0 if first or size == 1 else 1] = recipe.value
+            return values
+        if recipe.failing and column.failing:
+            return rng.choices(column.failing, k=size)
+        passing, planted = (0.3, 0.7) if recipe.mixed else (1 if recipe.crowd else 0.85, 0.9)
+        classes, values = rng.sample(column.passing, len(column.passing)), []
+        for row in range(size):
+            roll = rng.random()
+            if classes and (roll < passing or (not recipe.mixed and row < len(classes))):
+                values.append(rng.choice(classes[row % len(classes)]))
+            else:
+                values.append(rng.choice(column.planted if roll < planted else plain))
+        return values
+
+    def parents(self, link: Link, size: int) -> list[Any]:
+        rng, recipe = self.rng, self.recipe
+        rows = [row for row in self.variant[link.parent] if row[link.targets[0]] is not None]
+        if not rows:
+            return [None] * size
+        if link.columns in self.plan.keys:
+            chosen = sorted(rng.sample(range(len(rows)), min(size, len(rows))))
+            chosen += chosen[:1] * (size - len(chosen))
+        elif (self.key, link.columns[0]) == recipe.crowded:
+            chosen = ([0] * recipe.crowd + [1 + n for n in range(size)])[:size]
+        elif recipe.crowded and recipe.crowded[0] == self.key:
+            in_key = any(link.columns[0] in members for members in self.plan.keys)
+            chosen = list(range(1, size + 1)) if in_key or rng.random() < 0.5 else [0] * size
+        else:
+            skew = rng.choice((1, 1.5, 2.5))
+            chosen = [int(len(rows) * rng.random() ** skew) for _ in range(size)]
+        picked = [rows[index % len(rows)] for index in chosen]
+        if link in self.plan.total:
+            return picked
+        return self.with_nulls(picked, *(self.plan.columns[i] for i in link.columns))
+
+    def with_nulls(self, values: list[Any], *columns: ColumnPlan) -> list[Any]:
+        if self.recipe.crowd or not all(c.nullable for c in columns) or self.rng.random() < 0.4:
+            return values
+        return [None if self.rng.random() < 0.25 else value for value in values]
+
+
+def _close_cycle(
+    plan: TablePlan, link: Link, rows: list[Row], parents: list[Row], rng: Random
+) -> list[Row]:
+    """Fills in a link to a table that was not drawn yet, such as an employee's manager."""
+    nullable = all(plan.columns[position].nullable for position in link.columns)
+    closed = []
+    for number, row in enumerate(rows):
+        # Within one table a row points at an earlier one, so that hierarchies have no loops.
+        choices = parents[:number] if parents is rows else parents
+        if link.columns in plan.keys:
+            choices = choices[-1:] if parents is rows else choices[number : number + 1]
+        parent = rng.choice(choices) if choices else None if nullable or not parents else parents[0]
+        values = list(row)
+        for position, target in zip(link.columns, link.targets, strict=True):
+            values[position] = parent and parent[target]
+        closed.append(tuple(values))
+    return closed
+
+
+def _admitted(plan: TablePlan, rows: list[Row]) -> list[Row]:
+    """The rows that the table's constraints let in."""
+    for one, other in plan.differing:
+        rows = [row for row in rows if row[one] != row[other]]
+    for members in plan.keys:
+        kept: dict[Any, Row] = {}
+        for number, row in enumerate(rows):
+            key = row[members[0]] if len(members) == 1 else tuple([row[i] for i in members])
+            kept.setdefault((None, number) if key is None else key, row)
+        rows = list(kept.values())
+    for link in plan.links:
+        if plan.table.columns[link.columns[0]].not_null:
+            rows = [row for row in rows if row[link.columns[0]] is not None]
+    return _admitted_by_sqlite(plan.table, rows) if plan.table.intricate else rows
+
+
+def _admitted_by_sqlite(table: Table, rows: list[Row]) -> list[Row]:
+    with closing(sqlite3.connect(":memory:")) as scratch, suppress(sqlite3.Error):
+        scratch.executescript(";\n".join(table.statements))
+        return insert_rows(scratch, table, rows)
+    return rows  # the table needs a function or collation that only its own application has
