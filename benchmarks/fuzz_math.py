@@ -7,9 +7,11 @@ CPU. Each new kind is printed and the search goes on; add it to `FUZZ_FINDINGS` 
 With `--hostile` it times the fixed hostile inputs instead.
 """
 
+import re
 import sys
 import time
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
@@ -29,12 +31,50 @@ REFERENCES = [
     "1, 2",
     "(C)",
 ]
+LEAVES = (
+    r"""
+    0;1;2;-1;0.5;0.0;3.1416;9999;10^{-999};1e300;x;y;n;e;i;\pi;\infty;C;R;f(x);x_1;\emptyset;
+    \mathbb{R};\text{yes};12_3;\text{ABD};(C)
+""".replace("\n    ", "")
+    .strip()
+    .split(";")
+)
+SHAPES = (
+    r"""
+    @+@;@-@;-@;(@)(@);\frac{@}{@};{@}^{@};\sqrt{@};\sqrt[@]{@};(@)!;(@)!!;|@|;\pm @;@\%;@^\circ;@:@;
+    \sin(@);\tan(@);\ln(@);\log_{@}(@);\arccos(@);\coth(@);\arccot(@);\exp(@);\Gamma(@);\max(@,@);
+    \gcd(@,@);\binom{@}{@};@\bmod @;\lfloor @\rfloor;\sum_{n=@}^{@}@;@,@;(@,@);[@,@);\{@,@\};@=@;
+    x=@;x=@, y=@;@<@;@\le x<@;x\ne @;x\in @;@\approx @;@\cup @;@\setminus @;@\text{ or }@;
+    @\text{ cm};@\text{ if }@;@\pmod{7};\text{max: }@;\begin{pmatrix}@\\@\end{pmatrix};(B) @;Im(@)
+""".replace("\n    ", "")
+    .strip()
+    .split(";")
+)
 FORMS = ["<answer>{}</answer>", "\\boxed{{{}}}", "{}", "So the answer is {}"]
 
 
 def text_of(data: bytes) -> str:
     """Low bytes are characters and high bytes are whole tokens, so that most inputs parse far."""
     return "".join(chr(byte) if byte < 128 else PIECES[(byte - 128) % len(PIECES)] for byte in data)
+
+
+def formula_of(choices: Iterator[int], depth: int = 4) -> str:
+    """A well-formed answer, which reaches the evaluator more often than a string of tokens does."""
+    choice = next(choices, 0)
+    if not depth or choice < 96:
+        return LEAVES[choice % len(LEAVES)]
+    return re.sub("@", lambda _: formula_of(choices, depth - 1), SHAPES[choice % len(SHAPES)])
+
+
+def pair_of(data: bytes) -> tuple[str, str]:
+    if data[0] > 127:
+        choices = iter(data[2:])
+        answer, reference = formula_of(choices), formula_of(choices)
+        reference = f"{{{answer}}}" if data[0] > 224 else reference
+    else:
+        answer, own, reference = text_of(data[2:]).partition("\0")
+        reference = reference if own else REFERENCES[data[0] % len(REFERENCES)]
+    return FORMS[data[1] % len(FORMS)].format(answer), reference
 
 
 def fuzz() -> None:
@@ -47,9 +87,7 @@ def fuzz() -> None:
     def test_one_input(data: bytes) -> None:
         if len(data) < 2:
             return
-        answer, own, reference = text_of(data[2:]).partition("\0")
-        reference = reference if own else REFERENCES[data[0] % len(REFERENCES)]
-        response = FORMS[data[1] % len(FORMS)].format(answer)
+        response, reference = pair_of(data)
         start, finding = time.process_time(), None
         try:
             verdict = quick(response, reference, simplified=data[1] > 127)

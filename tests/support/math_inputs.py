@@ -31,7 +31,7 @@ HOSTILE = {
     "long exponent": (boxed("1e" + "9" * 5000), "1", "incorrect"),
     "long sum": (boxed("\\sum_{k=1}^{10^{12}} k"), "1", "timeout"),
     "many factorials": (boxed("+".join(["9999!/9998!"] * 400)), "1", "timeout"),
-    "many gammas": (boxed("+".join(f"{n}.5!" for n in range(500))), "1", "timeout"),
+    "many gammas": (boxed("+".join(f"{n}.5!" for n in range(500))), "1", "incorrect"),
     "precise sines": (boxed("+".join(["\\sin(2^{-4000})"] * 200)), "1", "timeout"),
     "large binomial": (boxed("\\binom{10^9}{10^8}"), "1", "incorrect"),
     "many signs": (boxed("\\{\\pm1\\pm2\\pm3\\pm4," * 12 + "1" + "\\}" * 12), "1", "incorrect"),
@@ -55,17 +55,15 @@ HOSTILE = {
     "control characters": (boxed("1\x00\ud800"), "1", "incorrect"),
 }
 
-PIECES = (
-    r"""
+_PIECES = r"""
     0 1 2 10 0.5 007 1,000 1e9 x y n e i f C R a_1 + - * / ^ _ ! = < > , ; : . | ' & % $ ( ) [ ] { }
     \{ \} \\ \frac \sqrt \pi \infty \pm \mp \le \ne \in \cup \cap \setminus \approx \sin \tan \ln
     \log \exp \gcd \max \binom \bmod \pmod \lfloor \rfloor \sum_{k=1}^ \overline ^\circ \text{ cm m
     million or and if for where is \mathbb{R} \mathbb{Z} \emptyset \angle \langle \rangle \over
     \begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \boxed{ <answer> </answer> √ ² ½ ①
     \arcsin \coth \Gamma \dot ... (a) (b) (C) \$ \quad answer ####
-""".split()
-    + [" "]
-)  # noqa: RUF005, SIM905
+"""
+PIECES = [" ", *_PIECES.split()]
 
 # (answer, reference): each once raised an exception or took too long.
-FUZZ_FINDINGS = []
+FUZZ_FINDINGS = [("\\Gamma(10^{-999})", "\\mathbb{R}")]

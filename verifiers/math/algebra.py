@@ -1,4 +1,4 @@
-"""Integrals, limits, derivatives, infinite series and matrix algebra, through math-verify and sympy.
+"""Integrals, limits, derivatives, infinite series and matrix algebra, by math-verify and sympy.
 
 This work has no bound of its own, so it runs only in a worker that can be killed. sympy only works
 the notation out: the result is then compared by the same rules as any other answer.
@@ -8,8 +8,8 @@ import logging
 import re
 from typing import Any
 
+from verdictgym.verifiers.math.arithmetic import exclusive
 from verdictgym.verifiers.math.compare import equivalent
-from verdictgym.verifiers.math.evaluate import exclusive
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.reference import Reference
 from verdictgym.verifiers.math.tree import Node, Rules, Unsupported
@@ -66,6 +66,8 @@ def _worked_out(text: str) -> str | None:
         )
         if not parsed or not isinstance(parsed[0], sympy.Expr | sympy.MatrixBase):
             return None
-        return str(sympy.latex(parsed[0].doit(), ln_notation=True, inv_trig_style="full"))
+        # Powers are parsed unevaluated, and `doit` leaves those of a matrix as they are.
+        result = parsed[0].replace(sympy.Pow, lambda base, exponent: base**exponent).doit()
+        return str(sympy.latex(result, ln_notation=True, inv_trig_style="full"))
     except Exception:  # sympy raises all kinds on odd input, and a response may cause no error
         return None

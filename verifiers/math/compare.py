@@ -1,10 +1,20 @@
 """Compares two parsed answers."""
 
 from verdictgym.verifiers.math.equations import as_equation, same_relation
-from verdictgym.verifiers.math.expression import MATRICES
 from verdictgym.verifiers.math.identity import paired
+from verdictgym.verifiers.math.names import (
+    COLLECTIONS,
+    are_numbered_roots,
+    as_systems,
+    is_point,
+    label_kinds,
+    members_of,
+    names_agree,
+    spread,
+)
 from verdictgym.verifiers.math.regions import is_region, same_region
 from verdictgym.verifiers.math.scalars import SCALARS, is_rounding_of, same_scalar
+from verdictgym.verifiers.math.shapes import MATRICES
 from verdictgym.verifiers.math.tree import (
     Node,
     Rules,
@@ -15,10 +25,8 @@ from verdictgym.verifiers.math.tree import (
 )
 from verdictgym.verifiers.math.vocabulary import words
 
-_COLLECTIONS = ("list", "set")
 _PERIOD_COUNTERS = words("k n m")
 _FREE_CONSTANTS = words("c C K C_1 c_1")
-_COORDINATES = (words("x y z"), words("a b c d"))
 
 
 def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
@@ -34,6 +42,8 @@ def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
         declared, answer = set(answer.value[0]), answer.args[0]
     if reference.kind == "given":
         declared, reference = declared | reference.value[0], reference.args[0]
+    if (answer.kind == "when") != (reference.kind == "when"):
+        answer, reference = _without_domain(answer), _without_domain(reference)
     if same(answer, reference, rules):
         return True
     if not answer.args or not reference.args:
@@ -67,9 +77,9 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
         return _same_chain(answer, reference, rules)
     if (is_region(answer) or is_region(reference)) and same_region(answer, reference, rules):
         return True
-    answer, reference = _spread(answer), _spread(reference)
+    answer, reference = spread(answer), spread(reference)
     kinds = answer.kind, reference.kind
-    if answer.kind in _COLLECTIONS or reference.kind in _COLLECTIONS:
+    if answer.kind in COLLECTIONS or reference.kind in COLLECTIONS:
         return _same_collection(answer, reference, rules)
     if "named" in kinds:
         return _same_named(answer, reference, rules)
@@ -82,9 +92,22 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer.kind == "when" and reference.kind == "int":  # a remainder, given as `5 (mod 7)`
         residue, condition = answer.args
         return residue == reference and str(condition.value).startswith("mod ")
-    if answer.kind == reference.kind and answer.kind in ("when", "union", "meet", "minus"):
+    if answer.kind == reference.kind and answer.kind in ("union", "meet"):
+        return paired(answer.args, reference.args, lambda a, r: same(a, r, rules))
+    if answer.kind == reference.kind and answer.kind in ("when", "minus"):
         return _in_order(answer.args, reference.args, rules)
     return _same_letters(answer, reference)
+
+
+def _without_domain(node: Node) -> Node:
+    """`f(x) = 1/x for x > 0` without the range of its variable, which the question has set."""
+    if node.kind != "when":
+        return node
+    value, condition = node.args
+    is_function = value.kind in SCALARS or (value.kind == "named" and value.args[0] != symbol("y"))
+    names = variables(condition)
+    is_range = condition.kind == "rel" and names and names <= variables(value)
+    return value if is_function and is_range else node
 
 
 def _in_order(answers: tuple[Node, ...], references: tuple[Node, ...], rules: Rules) -> bool:
@@ -95,7 +118,7 @@ def _in_order(answers: tuple[Node, ...], references: tuple[Node, ...], rules: Ru
 
 
 def _value_variables(node: Node) -> set[str]:
-    if node.kind in _COLLECTIONS:
+    if node.kind in COLLECTIONS:
         return set().union(*map(_value_variables, node.args))
     return variables(node.args[1] if node.kind == "named" else node)
 
@@ -154,36 +177,23 @@ def _stated(chain: Node) -> list[Node]:
     return [result, *decimals]
 
 
-def _spread(node: Node) -> Node:
-    """`(x, y) = (1, 2)` as `x = 1, y = 2`, and `x ∈ {1, 2}` as `x = 1, x = 2`."""
-    if node.kind != "named" or node.value == "system":
-        return node
-    name, value = node.args
-    if value.kind in _COLLECTIONS and value.args:
-        return Node(value.kind, tuple(Node("named", (name, item)) for item in value.args), ",")
-    if name.kind == value.kind == "tuple" and len(name.args) == len(value.args):
-        pairs = zip(name.args, value.args, strict=True)
-        return Node("list", tuple(Node("named", pair) for pair in pairs), ",")
-    return node
-
-
 def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer.value == "or" and reference.kind == "tuple":
         return False
     if answer.kind == "list" and answer.value == "equal" and reference.kind in SCALARS:
         return same(answer.args[0], reference, rules)  # `a = b = 5`
-    answers, references = _members(answer, rules), _members(reference, rules)
-    answer_system, reference_system = _systems(answers), _systems(references)
+    answers, references = members_of(answer), members_of(reference)
+    answer_system, reference_system = as_systems(answers), as_systems(references)
     if answer_system and reference_system and len(answer_system) == len(reference_system) == 1:
-        if _labels(answers) == _labels(references):
+        if label_kinds(answers) == label_kinds(references):
             return paired(answers, references, lambda a, r: same(a, r, rules))
         return _in_order(answers, references, rules)
-    if answer_system and (reference_system or all(map(_is_point, references))):
+    if answer_system and (reference_system or all(map(is_point, references))):
         answers = answer_system
         references = reference_system or references
-    elif reference_system and all(map(_is_point, answers)):
+    elif reference_system and all(map(is_point, answers)):
         references = reference_system
-    elif reference_system and len(reference_system) == 1 and not _are_roots(references):
+    elif reference_system and len(reference_system) == 1 and not are_numbered_roots(references):
         # Bare values answer `x=2, y=1` only in that order.
         return (
             answer.kind == "list" and answer.value != "or" and _in_order(answers, references, rules)
@@ -205,53 +215,6 @@ def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
     )
 
 
-def _members(node: Node, rules: Rules) -> tuple[Node, ...]:
-    if node.kind == "set":
-        return tuple(dict.fromkeys(node.args))
-    if node.kind != "list":
-        return (node,)
-    members: list[Node] = []
-    for item in node.args:
-        is_nested = item.kind == "list" or (item.kind == "named" and item.args[1].kind == "set")
-        members += _members(_spread(item), rules) if is_nested else (item,)
-    return tuple(members)
-
-
-def _is_point(node: Node) -> bool:
-    return (node.args[1] if node.kind == "named" else node).kind == "tuple"
-
-
-def _are_roots(items: tuple[Node, ...]) -> bool:
-    """`x_1 = 2, x_2 = 3` numbers the solutions of one equation, in no set order."""
-    return len(items) == 2 and [str(item.args[0].value)[1:] for item in items] == ["_1", "_2"]
-
-
-def _labels(items: tuple[Node, ...]) -> set[bool]:
-    return {item.args[0].kind == "text" for item in items}
-
-
-def _systems(items: tuple[Node, ...]) -> tuple[Node, ...]:
-    """`x=1, y=2` or `x=1, y=2; x=3, y=4` as named tuples; nothing for any other list."""
-    if not all(item.kind == "named" for item in items):
-        return ()
-    names = list(dict.fromkeys(item.args[0] for item in items))
-    size = len(names)
-    if size < 2 or len(items) % size:
-        return ()
-    if all(name.kind == "sym" for name in names) and any(
-        {name.value for name in names} <= axes for axes in _COORDINATES
-    ):
-        names.sort()
-    systems = []
-    for start in range(0, len(items), size):
-        values = {item.args[0]: item.args[1] for item in items[start : start + size]}
-        if len(values) < size:
-            return ()
-        point = Node("tuple", tuple(values[name] for name in names), "<>")
-        systems.append(Node("named", (Node("tuple", tuple(names), "()"), point), "system"))
-    return tuple(systems)
-
-
 def _same_named(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer.kind == reference.kind:
         (name, value), (wanted_name, wanted) = answer.args, reference.args
@@ -260,7 +223,7 @@ def _same_named(answer: Node, reference: Node, rules: Rules) -> bool:
             if all(a.kind == b.kind == "sym" for a, b in pairs):
                 swap = {b.value: a.value for a, b in pairs} | {a.value: b.value for a, b in pairs}
                 name, value = renamed(name, swap), renamed(value, swap)
-        if _names_agree(name, wanted_name):
+        if names_agree(name, wanted_name):
             return same(value, wanted, rules)
         return bool(variables(wanted)) and _same_with_relation(answer, reference, rules)
     if "rel" in (answer.kind, reference.kind):
@@ -268,23 +231,6 @@ def _same_named(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer.kind == "named":
         return same(answer.args[1], reference, rules)
     return same(answer, reference.args[1], rules)
-
-
-def _names_agree(one: Node, other: Node) -> bool:
-    kinds = {one.kind, other.kind}
-    if one == other or (len(kinds) == 2 and "text" in kinds):
-        return True
-    if kinds == {"sym", "apply"}:
-        letter, function = (one, other) if one.kind == "sym" else (other, one)
-        primes = "'" * function.value.count("'")
-        return letter.value in ("y" + primes, function.value)
-    if kinds == {"sym"}:  # `k` and `k_max`
-        short, long = sorted((one.value, other.value), key=len)
-        return bool(long.startswith(short + "_"))
-    if kinds == {"text"}:
-        fewer, more = sorted((set(one.value.split()), set(other.value.split())), key=len)
-        return fewer <= more
-    return kinds == {"mul"} and set(one.args) == set(other.args)
 
 
 def _same_with_relation(answer: Node, reference: Node, rules: Rules) -> bool:

@@ -66,7 +66,8 @@ class Cursor:
         """The text of a subscript, which is part of a name and has no value."""
         if self.kind not in ("{", "("):
             return self.advance().text
-        parts, depth = [], 0
+        parts: list[str] = []
+        depth = 0
         while True:
             token = self.advance()
             depth += (token.kind in ("{", "(")) - (token.kind in ("}", ")"))

@@ -1,9 +1,9 @@
 """Parses arithmetic: sums, products, powers, fractions and functions."""
 
 from collections.abc import Callable
-from decimal import Decimal
 
 from verdictgym.verifiers.math.cursor import Cursor
+from verdictgym.verifiers.math.shapes import MATRICES, formula, multiplied, number, scaled
 from verdictgym.verifiers.math.tree import (
     EXPRESSIONS,
     INFINITY,
@@ -13,6 +13,7 @@ from verdictgym.verifiers.math.tree import (
     integer,
     negated,
     symbol,
+    variables,
 )
 from verdictgym.verifiers.math.vocabulary import TRIGONOMETRIC, words
 
@@ -57,13 +58,13 @@ class ExpressionParser(Cursor):
                 self.advance()
                 divisions += 1
                 self.check_depth(divisions)
-                top = _product(factors)
+                top = multiplied(factors)
                 factors = [formula("div", top, self._divisor(top))]
             elif self._factor_follows():
                 factors.append(self.power())
             else:
                 break
-        return _product(factors)
+        return multiplied(factors)
 
     def power(self) -> Node:
         self.enter()
@@ -129,7 +130,7 @@ class ExpressionParser(Cursor):
         node = self._signed(operand)
         self.leave()
         if sign == "-" and node.kind == "tuple" and node.value in MATRICES:
-            return _scaled(node, [integer(-1)])
+            return scaled(node, [integer(-1)])
         return formula(_SIGNS[sign], node) if sign in _SIGNS else node
 
     def _factor_follows(self) -> bool:
@@ -146,7 +147,7 @@ class ExpressionParser(Cursor):
         if top.kind not in ("int", "dec") or factors[0].kind != "int":
             while self.kind in ("sym", "sqrt") and not self.token.spaced:
                 factors.append(self.power())
-        return _product(factors)
+        return multiplied(factors)
 
     def _enclosed(self, closer: str) -> Node:
         node = self.sum()
@@ -288,8 +289,10 @@ class ExpressionParser(Cursor):
                 factors.append(self.power())
             while self.kind == "sym" and self.token.text != "e":
                 factors.append(self.power())
-            arguments = (_product(factors),)
-        node = formula("call", *arguments, *([base] if base else []), value=name)
+            arguments = (multiplied(factors),)
+        # Variables are sampled as reals, which would make Im(z) zero.
+        kind = "apply" if name in ("re", "im") and variables(arguments[0]) else "call"
+        node = formula(kind, *arguments, *([base] if base else []), value=name)
         return formula("pow", node, exponent) if exponent else node
 
     def _series(self) -> Node:
@@ -304,48 +307,3 @@ class ExpressionParser(Cursor):
         if last == INFINITY:
             raise Unsupported
         return formula(kind, first, last, self.product(), value=index)
-
-
-MATRICES = ("matrix", "row", "column")
-
-
-def formula(kind: str, *args: Node, value: str | None = None) -> Node:
-    """An operation, whose operands must all be expressions."""
-    for operand in args:
-        if operand.kind not in EXPRESSIONS:
-            raise Malformed
-    return Node(kind, args, value)
-
-
-def number(text: str) -> Node:
-    if "." not in text:
-        return Node("int", (), _whole(text))
-    if "\\" not in text:
-        return Node("dec", (), Decimal(text))
-    head, period = text[:-1].split("\\overline{")
-    places = len(head.partition(".")[2])
-    head = head.replace(".", "")
-    top, bottom = _whole(head + period) - _whole(head), (10 ** len(period) - 1) * 10**places
-    return Node("div", (integer(top), integer(bottom)), "repeating")
-
-
-def _whole(digits: str) -> int:
-    # `int` refuses strings past a length that the host program can lower to 640.
-    return int(digits) if len(digits) <= 640 else int(Decimal(digits))
-
-
-def _product(factors: list[Node]) -> Node:
-    last = factors[-1]
-    if len(factors) == 1:
-        return last
-    if last.kind == "tuple" and (last.value in MATRICES or last.value in ("<>", "()")):
-        if factors[-2].kind == "tuple" and last.value in MATRICES:
-            raise Unsupported
-        return _scaled(last, factors[:-1])
-    return formula("mul", *factors)
-
-
-def _scaled(node: Node, factors: list[Node]) -> Node:
-    if node.kind != "tuple":
-        return formula("mul", *factors, node)
-    return Node("tuple", tuple(_scaled(entry, factors) for entry in node.args), node.value)

@@ -4,7 +4,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from verdictgym.verifiers.math.evaluate import Evaluation, TooLarge, Undefined, Value
+from verdictgym.verifiers.math.arithmetic import TooLarge, Undefined, Value
+from verdictgym.verifiers.math.evaluate import Evaluation
 from verdictgym.verifiers.math.tree import Node, Rules, rewritten, variables, walk
 from verdictgym.verifiers.math.vocabulary import words
 
@@ -69,11 +70,16 @@ def settled(nodes: tuple[Node, ...], point: Point, rules: Rules) -> tuple[Evalua
     """The values of `nodes`, at a precision that is enough to compare them."""
     evaluation = Evaluation(rules, point)
     while True:
-        values = [evaluation.value(node) for node in nodes]
-        if not all(isinstance(value, int | Fraction) for value in values):
-            values = [evaluation.inexact(value) for value in values]
-        if evaluation.precision_needed <= evaluation.precision:
-            return evaluation, values
+        try:
+            values = [evaluation.value(node) for node in nodes]
+        except Undefined:  # a divisor may only have looked like zero
+            if evaluation.precision_needed <= evaluation.precision:
+                raise
+        else:
+            if not all(isinstance(value, int | Fraction) for value in values):
+                values = [evaluation.inexact(value) for value in values]
+            if evaluation.precision_needed <= evaluation.precision:
+                return evaluation, values
         evaluation = Evaluation(rules, point, evaluation.precision_needed + 64)
 
 
@@ -137,7 +143,7 @@ def _same_values(one: Node, other: Node, nodes: list[Node], rules: Rules) -> boo
 
 
 def _same_form(one: Node, other: Node, rules: Rules) -> bool:
-    """For values too large to compute: the same operation on equal operands, or equal logarithms."""
+    """For values too large to compute: one operation on equal operands, or equal logarithms."""
     if (one.kind, one.value, len(one.args)) != (other.kind, other.value, len(other.args)):
         return False
     if one.kind in ("add", "mul"):

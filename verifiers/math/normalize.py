@@ -12,6 +12,7 @@ _AMBIGUOUS = re.compile(rf"\d,[1-9]\d\d(?!\d)|{_EULER}")
 _NUMBER = r"-?\d*\.?\d+(?:,\d{3})*(?:\.\d+)?"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ₀₁₂₃₄₅₆₇₈₉ₙ", "0123456789+-nx0123456789n")
 _UNIT = r"\\(?:text|mathrm)\{[ ~]?(?:[mgsh]|k[mg]|cm|ft|mi|mol|min|sec|hr|L|N|J)\}(?:\^\{?\d\}?)?"
+_BRACKETED_UNIT = r"\(\\(?:text|mathrm)\{([a-z/ ]{2,20})\}\)|\\text\{ ?\(([a-z/ ]{2,20})\)\}"
 _SPACE = r"(?:\s|\\[,;: ]){0,4}"
 
 # (what must be present, pattern, replacement), in order. Repeats are bounded to stay linear.
@@ -57,9 +58,9 @@ _REWRITES = [
         ("frac", rf"\\d?frac\{{({_UNIT})\}}\{{({_UNIT})\}}", r"\1/\2"),
         ("\\mu", rf"(?<=[\d}}]){_SPACE}\\mu ?\\(?:text|mathrm)\{{[ ~]?", r"\\text{ u"),
         ("\\Omega", r"(?<=\d) ?\\[,; ] ?\\Omega$", r"\\text{ ohm}"),
+        ("(", rf"(?<=[\d}}i]){_SPACE}(?:{_BRACKETED_UNIT})$", r"\\text{ \1\2}"),
         # Digit groups.
         (",", r"(?<=\d)(?:\{,\}|,\\! ?|\\,)(?=\d{3}(?!\d))", ""),
-        (" ", r"(?<![\d.^_])(\d{1,3})((?:\\? \d{3})+)(?![\d/])", lambda m: _digits(m[0])),
         ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
         # Repeating decimals.
         ("\\bar", r"\\bar(?![a-z])", r"\\overline"),
@@ -79,6 +80,7 @@ _REWRITES = [
         ("{", r"(?<=[\d}i])\{(square)?(inches|degrees|units|feet|cm)\}", r"\\text{ \1 \2}"),
     ]
 ]
+_SPACED_DIGITS = re.compile(r"(?<![\d.^_])\d{1,3}(?:\\? \d{3})+(?![\d/])")
 _PRICE = re.compile(rf"(\\\$|[€£¥₹]){_SPACE}({_NUMBER})?")
 # Most answers need none of the above.
 _PLAIN = re.compile(
@@ -102,6 +104,8 @@ def normalized(text: str, second_reading: bool) -> str:
     for trigger, pattern, replacement in _REWRITES:
         if trigger in text:
             text = pattern.sub(replacement, text)
+    if " " in text:
+        text = _SPACED_DIGITS.sub(lambda match: "".join(filter(str.isdigit, match[0])), text)
     if "\\$" in text or not text.isascii():
         text = _PRICE.sub(lambda m: rf"{m[2]}\text{{ {CURRENCIES[m[1]]}}}" if m[2] else "", text)
     if "," in text and not second_reading:
@@ -125,10 +129,6 @@ def _from_unicode(text: str) -> str:
 def _vulgar_fraction(character: str) -> str:
     top, bottom = unicodedata.normalize("NFKC", character).split("⁄")
     return rf"\frac{{{top}}}{{{bottom}}}"
-
-
-def _digits(text: str) -> str:
-    return "".join(filter(str.isdigit, text))
 
 
 def _without_thousands_commas(text: str) -> str:

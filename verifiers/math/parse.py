@@ -1,10 +1,16 @@
 """From the text of an answer to its tree."""
 
 import re
+from contextlib import suppress
 from itertools import pairwise
 
-from verdictgym.verifiers.math.expression import number
-from verdictgym.verifiers.math.phrases import phrase, without_remarks
+from verdictgym.verifiers.math.phrases import (
+    phrase,
+    predicate,
+    with_condition_spelled,
+    without_remarks,
+)
+from verdictgym.verifiers.math.shapes import number
 from verdictgym.verifiers.math.structure import Parser
 from verdictgym.verifiers.math.tokens import Token, tokenize
 from verdictgym.verifiers.math.tree import (
@@ -59,8 +65,10 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         return labelled or _formula(tokens)
     except (Malformed, Unsupported) as problem:
         is_calculus = isinstance(problem, Unsupported)
-        if result := _result(tokens, is_calculus):
-            return result
+        with suppress(Malformed, Unsupported):
+            result = _formula(_right_side(tokens, is_calculus) or predicate(tokens))
+            if result.kind != "text":
+                return result
         if is_calculus:
             raise
         return phrase(tokens)
@@ -68,12 +76,12 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
 
 def _formula(tokens: list[Token]) -> Node:
     rest, names, domains = without_remarks(tokens)
-    node = Parser(rest).answer()
+    node = Parser(with_condition_spelled(rest)).answer()
     return node if rest is tokens else Node("given", (node,), (names, domains))
 
 
-def _result(tokens: list[Token], is_calculus: bool) -> Node | None:
-    """What follows the = in `\\int_0^1 x dx = 1/2` or `P(X > 2) = 1/2`, whose left side is a name."""
+def _right_side(tokens: list[Token], is_calculus: bool) -> list[Token]:
+    """What follows the = in `\\int_0^1 x dx = 1/2` or `P(X > 2) = 1/2`: the left is a name."""
     depth, outside = 0, []
     for place, token in enumerate(tokens):
         depth += (token.kind in ("(", "[", "{")) - (token.kind in (")", "]", "}"))
@@ -81,14 +89,11 @@ def _result(tokens: list[Token], is_calculus: bool) -> Node | None:
             outside.append((token.kind, place))
     kinds = [kind for kind, _ in outside]
     if "=" not in kinds:
-        return None
+        return []
     left = kinds[: len(kinds) - 1 - kinds[::-1].index("=") if is_calculus else kinds.index("=")]
     if left != ["sym", ")"] and not (is_calculus and {",", "or", "and", "word"}.isdisjoint(left)):
-        return None
-    try:
-        return _formula(tokens[outside[len(left)][1] + 1 :])
-    except (Malformed, Unsupported):
-        return None
+        return []
+    return tokens[outside[len(left)][1] + 1 :]
 
 
 def _parts(tokens: list[Token]) -> Node | None:

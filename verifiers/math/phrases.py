@@ -24,8 +24,10 @@ _FILLERS = words(
 )
 _COPULAS = words("is are equals be")
 _HEADINGS = words(
-    "answer final result solution solutions root roots value values option choice there day page step case position row column number level year week statement term"
+    "answer final result solution solutions root roots value values option choice there"
+    " day page step case position row column number level year week statement term"
 )
+_OTHER_CLAUSES = ALTERING - words("least most") | words(", or and if")
 _OPENS_REMARK = words("for where with")
 _REMARK_WORDS = words(
     "for where with all any some every each is are being a an the arbitrary real positive integer"
@@ -72,6 +74,28 @@ def label_of(run: list[Token], marked: bool) -> str | None:
         raise Malformed
     names = [word for word in said if word not in _COPULAS and word not in _HEADINGS]
     return " ".join(name[:3] if name.endswith("imum") else name for name in names) or None
+
+
+def predicate(tokens: list[Token]) -> list[Token]:
+    """What follows the verb in `The greatest value of f(x) is 3`; nothing for another sentence."""
+    said = [token.text.lower() for token in tokens]
+    verb = next((place for place, word in enumerate(said) if word in _COPULAS), 0)
+    is_plain = _OTHER_CLAUSES.isdisjoint(said[:verb])
+    return tokens[verb + 1 :] if verb and said[0] == "the" and is_plain else []
+
+
+def with_condition_spelled(tokens: list[Token]) -> list[Token]:
+    """`1/x (x > 0)` as `1/x if x > 0`."""
+    if len(tokens) < 6 or tokens[-1].kind != ")":
+        return tokens
+    start = max((place for place, token in enumerate(tokens) if token.kind == "("), default=0)
+    inside = tokens[start + 1 : -1]
+    kinds = {token.kind for token in inside}
+    if start < 2 or tokens[start - 1].kind not in ("num", "sym", "}", ")") or ")" in kinds:
+        return tokens
+    if kinds.isdisjoint(_COMPARISONS - {"in"}):
+        return tokens
+    return [*tokens[:start], Token("word", "if"), *inside]
 
 
 def without_remarks(tokens: list[Token]) -> tuple[list[Token], frozenset[str], frozenset[str]]:

@@ -11,7 +11,8 @@ MAX_MENTIONS = 8
 
 _AFTER_ANSWER = re.compile(
     r"(?:nswer|NSWER)s?(?:\*\*)?(?:(?: to [\w ]{1,40}?)? (?:is|are|would be|will be|should be)\b"
-    r"(?:\*\*)?:?| ?[:=：]|(?:(?<=inal [Aa]nswer)|(?<=inal [Aa]nswer\*\*))(?= ?[-\d$\\])|(?=\n))(?:\*\*(?=[\s:]))?:?\s{0,9}"
+    r"(?:\*\*)?:?| ?[:=：]|(?:(?<=inal [Aa]nswer)|(?<=inal [Aa]nswer\*\*))(?= ?[-\d$\\])|(?=\n))"
+    r"(?:\*\*(?=[\s:]))?:?\s{0,9}"
 )
 _ONLY_NUMBER = re.compile(r"-?[0-9.]{1,40}")
 _HEADING = re.compile(r"[A-Za-z*]{3,}|\d+[.)] +[A-Za-z*]")
@@ -23,9 +24,14 @@ _ASIDE = re.compile(
 _MORE_VALUES = re.compile(r"\bor\b|maybe|which (?:is|equals|gives|simplifies to) [-$\\\d]")
 _RIVAL = re.compile(r"\s*(?:Or|Maybe|Perhaps|Possibly)\b[a-z ,']{0,24}\$?(-?\d[\d./]*)\$?[.?]?$")
 _DISPLAY = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]", re.DOTALL)
-_OPERAND = r"(?:\\[A-Za-z]+|[^\sA-Za-z$:]|:(?=\d)|(?<![A-Za-z'’])(?:sqrt|pi|sin|cos|tan|log|ln|[A-Za-z])(?![A-Za-z'’]))"
+_NAMES = "sqrt|pi|sin|cos|tan|log|ln"
+_OPERAND = (
+    r"(?:\\[A-Za-z]+|[^\sA-Za-z$:]|:(?=\d)"
+    rf"|(?<![A-Za-z'’])(?:{_NAMES}|[A-Za-z])(?![A-Za-z'’]))"
+)
+# Words are passed over; then come delimited formulas, and in the last group bare ones.
 _FORMULA = re.compile(
-    r"(?:[ ,]*+(?!(?:sqrt|pi|sin|cos|tan|log|ln)(?![a-z]))[A-Za-z][A-Za-z'’]++,?)++"  # words
+    rf"(?:[ ,]*+(?!(?:{_NAMES})(?![a-z]))[A-Za-z][A-Za-z'’]++,?)++"
     r"|\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\\begin\{(?:align|equation)\*?\}(.+?)\\end\{\w+\*?\}"
     r"|(?<!\\)\$((?:[^$\\ ]++|\\text\{[^}]*\}|\\.| (?![a-z]{3,} |or |to ))++)\$(?!\d)"
     rf"|((?:\$(?=[\d.])|{_OPERAND})(?: ?(?:\$(?=[\d.])|{_OPERAND}))*)",
@@ -37,8 +43,9 @@ _ASSERTS = re.compile(
     r"(?: (?:approximately|about|exactly|only|just|then|therefore|thus|simply))?[\s:*]*$"
 )
 _DENIES = re.compile(
-    r"(?:\b(?:not|never|cannot|than|least|most|between|unless|if|whether|negative|minus|plus|twice|times"
-    r"|(?:divided|multiplied) by|(?:half|third|root|square|multiple|factor|divisor|power|out) of)|n['’]t)"
+    r"(?:\b(?:not|never|cannot|than|least|most|between|unless|if|whether|negative|minus"
+    r"|plus|twice|times|(?:divided|multiplied) by"
+    r"|(?:half|third|root|square|multiple|factor|divisor|power|out) of)|n['’]t)"
     r"(?: (?:be|equal|to|exactly|have|get))*[\s*]*$"
 )
 _JOINS = re.compile(r"(?: ?[a-z]+)??[\s,]*(?:and|or(?: maybe| perhaps| possibly)?|,)\s*")
@@ -48,12 +55,13 @@ _TRAILER = re.compile(
     r"|minutes?|seconds?|cents?|dollars?|degrees?)(?! per))\b"
 )
 _SPELLED = re.compile(
-    rf"\b(?:is|are|has|have) ((?:{'|'.join(NUMBER_WORDS)})(?:-[a-z]+)?)\b(?! (?:of|hundred|thousand|half|third))"
+    rf"\b(?:is|are|has|have) ((?:{'|'.join(NUMBER_WORDS)})(?:-[a-z]+)?)\b"
+    r"(?! (?:of|hundred|thousand|half|third))"
 )
 
 
 def stated_answer(text: str) -> str | None:
-    """What follows the last `####`, `A:`, "Final answer" or "the answer is", to the sentence's end."""
+    """The rest of the sentence after the last `####`, `A:`, "Final answer" or "answer is"."""
     begin = -1
     if (hashes := text.rfind("####")) >= 0:
         rest = text[hashes + 4 : hashes + MAX_SENTENCE_CHARS].strip()
@@ -104,7 +112,7 @@ def asserted(sentence: str) -> str | None:
         if not match.lastindex:
             continue
         formula = match[match.lastindex].strip(" \n.,:;*")
-        if formula and (match.lastindex != 6 or _HAS_VALUE.search(formula)):
+        if formula and (match.lastindex != _FORMULA.groups or _HAS_VALUE.search(formula)):
             found.append((match.start(), match.end(), formula))
     if not found:
         spelled = _SPELLED.search(sentence)

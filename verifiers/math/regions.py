@@ -5,7 +5,8 @@ from itertools import combinations
 from math import inf
 from typing import NamedTuple
 
-from verdictgym.verifiers.math.evaluate import EXACT, Evaluation, TooLarge, Undefined
+from verdictgym.verifiers.math.arithmetic import EXACT, TooLarge, Undefined
+from verdictgym.verifiers.math.evaluate import Evaluation
 from verdictgym.verifiers.math.identity import sample_points
 from verdictgym.verifiers.math.scalars import SCALARS, same_scalar
 from verdictgym.verifiers.math.shapes import is_name
@@ -97,6 +98,8 @@ class _Reader:
                 points = self._combined("union", points, self._between(member, True, member, True))
             return points
         if kind in ("union", "meet", "minus"):
+            if any(part.kind in SCALARS and variables(part) for part in args):
+                raise NoRegion  # A ∩ B
             return self._combined(kind, self.region(args[0]), self.region(args[1]))
         return self._between(node, True, node, True)
 
@@ -129,10 +132,7 @@ class _Reader:
         sides, operators = node.args, node.value
         if len(sides) > 3 or not all(operator in _FLIPPED for operator in operators):
             raise NoRegion
-        if len(sides) == 2:
-            place = 0 if is_name(sides[0]) and variables(sides[0]) else 1
-        else:
-            place = 1
+        place = 0 if len(sides) == 2 and is_name(sides[0]) and variables(sides[0]) else 1
         subject = sides[place]
         if not is_name(subject) or subject.kind == "tuple":
             raise NoRegion

@@ -6,8 +6,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from verdictgym.verifiers.math import units
+from verdictgym.verifiers.math.arithmetic import EXACT, TooLarge, Undefined
 from verdictgym.verifiers.math.estimate import estimate, far_apart
-from verdictgym.verifiers.math.evaluate import EXACT, Evaluation, TooLarge, Undefined
+from verdictgym.verifiers.math.evaluate import Evaluation
 from verdictgym.verifiers.math.identity import same_function
 from verdictgym.verifiers.math.tree import (
     EXPRESSIONS,
@@ -204,8 +205,7 @@ def _same_ratio(answer: Node, reference: Node, rules: Rules) -> bool:
         return answer == reference
     return all(
         same_scalar(Node("div", (term, first)), Node("div", (other, wanted)), rules)
-        or same_scalar(term, other, rules)
-        and first == wanted
+        or (same_scalar(term, other, rules) and first == wanted)
         for term, other in zip(answer.args[1:], reference.args[1:], strict=True)
     )
 

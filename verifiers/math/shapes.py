@@ -1,12 +1,16 @@
-"""Gives parsed pieces their meaning: `x = 2` names a value, and `±1` lists two."""
+"""Builds nodes from parsed pieces: `x = 2` names a value, and `±1` lists two."""
 
+from decimal import Decimal
 from itertools import product
 
 from verdictgym.verifiers.math.tree import (
     CONSTANTS,
+    EXPRESSIONS,
     REALS,
     Malformed,
     Node,
+    Unsupported,
+    integer,
     negated,
     rewritten,
     symbol,
@@ -16,6 +20,49 @@ from verdictgym.verifiers.math.tree import (
 
 # Each independent ± doubles the number of values.
 MAX_SIGNS = 4
+MATRICES = ("matrix", "row", "column")
+
+
+def formula(kind: str, *args: Node, value: str | None = None) -> Node:
+    """An operation, whose operands must all be expressions."""
+    for operand in args:
+        if operand.kind not in EXPRESSIONS:
+            raise Malformed
+    return Node(kind, args, value)
+
+
+def number(text: str) -> Node:
+    if "." not in text:
+        return Node("int", (), _whole(text))
+    if "\\" not in text:
+        return Node("dec", (), Decimal(text))
+    head, period = text[:-1].split("\\overline{")
+    places = len(head.partition(".")[2])
+    head = head.replace(".", "")
+    top, bottom = _whole(head + period) - _whole(head), (10 ** len(period) - 1) * 10**places
+    return Node("div", (integer(top), integer(bottom)), "repeating")
+
+
+def _whole(digits: str) -> int:
+    # `int` refuses strings past a length that the host program can lower to 640.
+    return int(digits) if len(digits) <= 640 else int(Decimal(digits))
+
+
+def multiplied(factors: list[Node]) -> Node:
+    last = factors[-1]
+    if len(factors) == 1:
+        return last
+    if last.kind == "tuple" and (last.value in MATRICES or last.value in ("<>", "()")):
+        if factors[-2].kind == "tuple" and last.value in MATRICES:
+            raise Unsupported
+        return scaled(last, factors[:-1])
+    return formula("mul", *factors)
+
+
+def scaled(node: Node, factors: list[Node]) -> Node:
+    if node.kind != "tuple":
+        return formula("mul", *factors, node)
+    return Node("tuple", tuple(scaled(entry, factors) for entry in node.args), node.value)
 
 
 def listed(items: list[Node], separator: str) -> Node:

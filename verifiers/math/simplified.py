@@ -3,7 +3,8 @@
 from collections import Counter
 from math import gcd
 
-from verdictgym.verifiers.math.evaluate import EXACT, Evaluation, TooLarge, Undefined
+from verdictgym.verifiers.math.arithmetic import EXACT, TooLarge, Undefined
+from verdictgym.verifiers.math.evaluate import Evaluation
 from verdictgym.verifiers.math.scalars import power_of_ten
 from verdictgym.verifiers.math.tree import EXPRESSIONS, Node, Rules, integer, variables
 

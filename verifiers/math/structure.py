@@ -1,8 +1,8 @@
 """Parses what is built from expressions: lists, tuples, sets, relations, matrices and units."""
 
-from verdictgym.verifiers.math.expression import ExpressionParser, formula
+from verdictgym.verifiers.math.expression import ExpressionParser
 from verdictgym.verifiers.math.phrases import label_of, phrase
-from verdictgym.verifiers.math.shapes import listed, related, with_signs_expanded
+from verdictgym.verifiers.math.shapes import MATRICES, formula, listed, related, with_signs_expanded
 from verdictgym.verifiers.math.tree import (
     EMPTY_SET,
     EXPRESSIONS,
@@ -32,6 +32,7 @@ MAX_EXPANDED_NODES = 2_000
 _SEPARATORS = words(", ; and or \\\\")
 _RELATIONS = words("= ~ < > <= >= != in")
 _CONDITIONS = words("if for when")
+_QUANTIFIERS = words("all any every each real integer integers")
 _ENDS_ITEM = _SEPARATORS | words("eof ) ] } \\} end")
 _MATRIX_ENVIRONMENTS = words("pmatrix bmatrix Bmatrix matrix smallmatrix array")
 
@@ -141,6 +142,8 @@ class Parser(ExpressionParser):
             said = (token.text for token in self.tokens[start : self.position])
             return Node("text", (), " ".join(sorted(set(said) - {"is"})))
         self.go_to(start)
+        while self.kind == "word" and self.token.text in _QUANTIFIERS:
+            self.advance()
         return self._relation()
 
     def _relation(self) -> Node:
@@ -168,7 +171,7 @@ class Parser(ExpressionParser):
             kind = {"-": "minus", "sym": "union"}.get(kind, kind)
             node = Node(kind, (_as_set(node), _as_set(self.power())))
         if self.kind == "+" and node.kind == "tuple":
-            raise Unsupported if node.value in ("matrix", "row", "column") else Malformed
+            raise Unsupported if node.value in MATRICES else Malformed
         if self.accept("pmod"):
             return Node("when", (node, Node("text", (), "mod " + self.script())))
         if self.kind in ("word", "fn") and self.token.text not in _CONDITIONS:

@@ -7,9 +7,9 @@ from typing import Any
 from verdictgym.core.reply import visible_text
 from verdictgym.core.verdict import Verdict
 from verdictgym.verifiers.math import marks, prose
+from verdictgym.verifiers.math.arithmetic import exclusive
 from verdictgym.verifiers.math.compare import equivalent
 from verdictgym.verifiers.math.estimate import estimate, far_apart
-from verdictgym.verifiers.math.evaluate import exclusive
 from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.reference import (

@@ -1,0 +1,85 @@
+"""Named values and lists of them: which names agree, and which lists are systems."""
+
+from verdictgym.verifiers.math.tree import Node
+from verdictgym.verifiers.math.vocabulary import words
+
+COLLECTIONS = ("list", "set")
+# These have an order of their own, however they are listed.
+_COORDINATES = (words("x y z"), words("a b c d"))
+
+
+def spread(node: Node) -> Node:
+    """`(x, y) = (1, 2)` as `x = 1, y = 2`, and `x ∈ {1, 2}` as `x = 1, x = 2`."""
+    if node.kind != "named" or node.value == "system":
+        return node
+    name, value = node.args
+    if value.kind in COLLECTIONS and value.args:
+        return Node(value.kind, tuple(Node("named", (name, item)) for item in value.args), ",")
+    if name.kind == value.kind == "tuple" and len(name.args) == len(value.args):
+        pairs = zip(name.args, value.args, strict=True)
+        return Node("list", tuple(Node("named", pair) for pair in pairs), ",")
+    return node
+
+
+def members_of(node: Node) -> tuple[Node, ...]:
+    if node.kind == "set":
+        return tuple(dict.fromkeys(node.args))
+    if node.kind != "list":
+        return (node,)
+    members: list[Node] = []
+    for item in node.args:
+        is_nested = item.kind == "list" or (item.kind == "named" and item.args[1].kind == "set")
+        members += members_of(spread(item)) if is_nested else (item,)
+    return tuple(members)
+
+
+def is_point(node: Node) -> bool:
+    return (node.args[1] if node.kind == "named" else node).kind == "tuple"
+
+
+def are_numbered_roots(items: tuple[Node, ...]) -> bool:
+    """`x_1 = 2, x_2 = 3` numbers the solutions of one equation, in no set order."""
+    return len(items) == 2 and [str(item.args[0].value)[1:] for item in items] == ["_1", "_2"]
+
+
+def label_kinds(items: tuple[Node, ...]) -> set[bool]:
+    return {item.args[0].kind == "text" for item in items}
+
+
+def as_systems(items: tuple[Node, ...]) -> tuple[Node, ...]:
+    """`x=1, y=2` or `x=1, y=2; x=3, y=4` as named tuples; nothing for any other list."""
+    if not all(item.kind == "named" for item in items):
+        return ()
+    names = list(dict.fromkeys(item.args[0] for item in items))
+    size = len(names)
+    if size < 2 or len(items) % size:
+        return ()
+    if all(name.kind == "sym" for name in names) and any(
+        {name.value for name in names} <= axes for axes in _COORDINATES
+    ):
+        names.sort()
+    systems = []
+    for start in range(0, len(items), size):
+        values = {item.args[0]: item.args[1] for item in items[start : start + size]}
+        if len(values) < size:
+            return ()
+        point = Node("tuple", tuple(values[name] for name in names), "<>")
+        systems.append(Node("named", (Node("tuple", tuple(names), "()"), point), "system"))
+    return tuple(systems)
+
+
+def names_agree(one: Node, other: Node) -> bool:
+    kinds = {one.kind, other.kind}
+    if one == other or (len(kinds) == 2 and "text" in kinds):
+        return True
+    if kinds == {"sym", "apply"}:
+        letter, function = (one, other) if one.kind == "sym" else (other, one)
+        primes = "'" * function.value.count("'")
+        return letter.value in ("y" + primes, function.value)
+    if kinds == {"sym"}:  # `k` and `k_max`
+        short, long = sorted((one.value, other.value), key=len)
+        return bool(long.startswith(short + "_"))
+    if kinds == {"text"}:
+        fewer, more = sorted((set(one.value.split()), set(other.value.split())), key=len)
+        return fewer <= more
+    return kinds == {"mul"} and set(one.args) == set(other.args)
