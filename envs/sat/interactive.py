@@ -7,11 +7,11 @@ from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
 from verdictgym.tasks.sat import random_cnf
-from verdictgym.tasks.sat.propagation import Propagation, propagate
+from verdictgym.tasks.sat.propagation import Propagation, decide, undecided
 from verdictgym.tasks.sat.wording import formula_key, list_clauses
 
 _DECISION = re.compile(r"(?:set |assign )?x_?([0-9]{1,6}) ?(?:=|to| ) ?(1|0|true|false)")
-# Propagation rescans the clauses, and the oracle replays it, so larger formulas get slow.
+# Up to here, the oracle's solver settles any position well within its budget at width 3.
 _MAX_VARIABLES = 100
 # Enough to undo two wrong decisions.
 _SPARE_TURNS = 4
@@ -43,13 +43,13 @@ class Interactive(Env):
 
     def start(self, rng: Random) -> str:
         self.formula, self.solution = random_cnf.planted(rng, self.shape)
-        self.decisions: list[int] = []
-        self.state = state = propagate(self.formula, [])
-        needed: list[int] = []
+        #: Each decision, with the state before it.
+        self.decisions: list[tuple[int, Propagation]] = []
+        self.state = state = undecided(self.formula)
+        self.default_turns = _SPARE_TURNS
         while state.open_clauses:
-            needed.append(self._decide(state))
-            state = propagate(self.formula, needed)
-        self.default_turns = len(needed) + _SPARE_TURNS
+            state = decide(self.formula, state, self._next_literal(state, self.solution))
+            self.default_turns += 1
         return (
             f"Make every clause true by setting the variables x1 to x{self.shape.variables}.\n"
             f"{list_clauses(self.formula)}\n"
@@ -63,12 +63,12 @@ class Interactive(Env):
         if move == "backtrack":
             if not self.decisions:
                 raise InvalidMove("There is no decision to undo.")
-            lines = [f"Undid {_written(self.decisions.pop())}."]
-            self.state = propagate(self.formula, self.decisions)
+            undone, self.state = self.decisions.pop()
+            lines = [f"Undid {_written(undone)}."]
         else:
-            self.decisions.append(self._read_decision(move))
-            known = len(self.state.trail)
-            self.state = propagate(self.formula, self.decisions)
+            decision, known = self._read_decision(move), len(self.state.trail)
+            self.decisions.append((decision, self.state))
+            self.state = decide(self.formula, self.state, decision)
             lines = [
                 f"Clause {reason + 1} forces {_written(literal)}."
                 for literal, reason in self.state.trail[known:]
@@ -88,10 +88,12 @@ class Interactive(Env):
     def oracle_move(self) -> str:
         if self.state.conflict is not None:
             return "backtrack"
-        if all((literal > 0) == (abs(literal) in self.solution) for literal in self.decisions):
-            return _written(self._decide(self.state))
-        other = self.formula.solve(self.decisions)
-        return "backtrack" if other is None else _written(self._decide(self.state, other))
+        made = [literal for literal, _ in self.decisions]
+        on_course = all((literal > 0) == (abs(literal) in self.solution) for literal in made)
+        solution = self.solution if on_course else self.formula.solve(made)
+        return (
+            "backtrack" if solution is None else _written(self._next_literal(self.state, solution))
+        )
 
     def random_move(self, rng: Random) -> str:
         if self.state.conflict is not None:
@@ -103,12 +105,10 @@ class Interactive(Env):
     def problem_key(self) -> object:
         return formula_key(self.formula)
 
-    def _decide(self, state: Propagation, solution: frozenset[int] | None = None) -> int:
+    def _next_literal(self, state: Propagation, solution: frozenset[int]) -> int:
         """The busiest free variable, set as `solution` has it."""
         variable = state.busiest_variable(self.formula)
-        return (
-            variable if variable in (self.solution if solution is None else solution) else -variable
-        )
+        return variable if variable in solution else -variable
 
     def _read_decision(self, move: str) -> int:
         match = _DECISION.fullmatch(move)

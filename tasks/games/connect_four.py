@@ -11,7 +11,7 @@ _BOTTOM = sum(1 << 7 * column for column in range(COLUMNS))
 FULL = _BOTTOM * 0b111111
 _CENTER_FIRST = (3, 2, 4, 1, 5, 0, 6)
 # A random game seldom holds a forced win sooner, and looking for one is the costly part.
-_FIRST_LOOK = 6
+_FIRST_LOOK = 10
 # A later start would leave no room to recover from a slip.
 _LAST_LOOK = 24
 

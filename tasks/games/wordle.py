@@ -17,6 +17,8 @@ _OPENER = "cramp"
 _HISTORIES_CACHED = 16_384
 # Past this many candidates, an even sample of them ranks guesses about as well as all would.
 _SAMPLE = 200
+# Among this many candidates, one often tells all the others apart, which saves a full search.
+_FEW = 12
 
 
 def mark(guess: str, secret: str) -> str:
@@ -51,11 +53,21 @@ def best_guess(history: History, inflected: bool) -> str:
     left = _candidates(history, inflected)
     if len(left) <= 2:
         return words[left[0]]
+    if len(left) <= _FEW:
+        groups = _groups(letters[left], letters[left])
+        if groups.max() == len(left):  # no other guess can do better
+            return words[left[groups.argmax()]]
     sample = left[:: -(-len(left) // _SAMPLE)]
-    patterns = np.sort(_patterns(letters, letters[sample]), axis=1)
-    merit = 2 * (patterns[:, 1:] != patterns[:, :-1]).sum(axis=1)
+    merit = 2 * _groups(letters, letters[sample])
     merit[left] += 1  # of equal guesses, take one that may be the secret
     return words[int(merit.argmax())]
+
+
+def _groups(guesses: NDArray[np.uint8], words: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """For each guess, how many different marks the words would give it."""
+    seen = np.zeros((len(guesses), 3**5), bool)
+    seen[np.arange(len(guesses)), _patterns(guesses, words)] = True
+    return np.asarray(np.count_nonzero(seen, axis=1))
 
 
 def _candidates(history: History, inflected: bool) -> NDArray[np.intp]:
@@ -64,7 +76,7 @@ def _candidates(history: History, inflected: bool) -> NDArray[np.intp]:
     for guess, marks in history:
         row = np.frombuffer(guess.encode(), np.uint8)[None]
         wanted = int(marks.translate(str.maketrans("XYG", "012")), 3)
-        left = left[_patterns(row, letters[left])[0] == wanted]
+        left = left[_patterns(row, letters[left])[:, 0] == wanted]
     return left
 
 
@@ -74,12 +86,12 @@ def _letters(inflected: bool) -> NDArray[np.uint8]:
 
 
 def _patterns(guesses: NDArray[np.uint8], words: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """`mark` for every guess against every word, as a number in base 3."""
-    guess, word = guesses.T[:, :, None], words.T[:, None, :]
+    """`mark` for each word (a row) and each guess (a column), as a number in base 3."""
+    guess, word = guesses.T.copy()[:, None, :], words.T.copy()[:, :, None]
     missed = guess != word
     patterns = np.zeros(missed.shape[1:], np.uint8)
     for place in range(5):
         spare = ((guess[place] == word) & missed).sum(axis=0, dtype=np.uint8)
         used = ((guess[place] == guess[:place]) & missed[:place]).sum(axis=0, dtype=np.uint8)
-        patterns = patterns * 3 + np.where(missed[place], spare > used, np.uint8(2))
+        patterns = patterns * 3 + (missed[place] & (spare > used)) + ~missed[place] * np.uint8(2)
     return patterns

@@ -1,7 +1,6 @@
 """Unit propagation that remembers which clause forced what, so that it can be shown."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from verdictgym.verifiers.sat.formula import Formula
@@ -26,20 +25,23 @@ class Propagation:
         return max((v for v in counts if v not in taken), key=counts.__getitem__)
 
 
-def propagate(formula: Formula, decisions: Sequence[int]) -> Propagation:
-    """Make each decision in turn, with all that it forces. The formula has no unit clause."""
-    trail: dict[int, int | None] = {}
-    remaining = list(range(len(formula.clauses)))
-    for decision in decisions:
-        trail[decision] = None
-        known = 0
-        while known < len(trail):
-            known = len(trail)
-            remaining = [i for i in remaining if trail.keys().isdisjoint(formula.clauses[i])]
-            for index in remaining:
-                possible = [literal for literal in formula.clauses[index] if -literal not in trail]
-                if not possible:
-                    return Propagation(tuple(trail.items()), index, tuple(remaining))
-                if len(possible) == 1:
-                    trail.setdefault(possible[0], index)
-    return Propagation(tuple(trail.items()), None, tuple(remaining))
+def undecided(formula: Formula) -> Propagation:
+    """The start, for a formula with no unit clause."""
+    return Propagation((), None, tuple(range(len(formula.clauses))))
+
+
+def decide(formula: Formula, state: Propagation, decision: int) -> Propagation:
+    """Make a literal true, with all that it forces."""
+    clauses, remaining = formula.clauses, state.open_clauses
+    trail = dict(state.trail) | {decision: None}
+    queue = [decision]
+    for made in queue:
+        remaining = tuple(index for index in remaining if made not in clauses[index])
+        for index in [index for index in remaining if -made in clauses[index]]:
+            possible = [literal for literal in clauses[index] if -literal not in trail]
+            if not possible:
+                return Propagation(tuple(trail.items()), index, remaining)
+            if len(possible) == 1 and possible[0] not in trail:
+                trail[possible[0]] = index
+                queue.append(possible[0])
+    return Propagation(tuple(trail.items()), None, remaining)

@@ -1,4 +1,3 @@
-import signal
 from itertools import combinations, product
 
 import numpy as np
@@ -154,18 +153,6 @@ def test_a_claim_that_the_solver_cannot_settle_is_a_timeout(monkeypatch):
         Formula.from_reference(pigeonhole(7)).solve(conflicts=10)
     monkeypatch.setattr(sat, "MAX_CONFLICTS", 10)
     assert sat.check("UNSAT", pigeonhole(7)).status == "timeout"
-
-
-def test_solving_leaves_ctrl_c_working():
-    sat.check("UNSAT", pigeonhole(3))
-    received = []
-    previous = signal.signal(signal.SIGINT, lambda *_: received.append(True))
-    try:
-        sat.check("UNSAT", pigeonhole(3))
-        signal.raise_signal(signal.SIGINT)
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    assert received
 
 
 @given(

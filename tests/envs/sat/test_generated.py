@@ -7,7 +7,7 @@ import pytest
 
 import verdictgym as vg
 from game_play import finish, say, started
-from verdictgym.tasks.sat.propagation import propagate
+from verdictgym.tasks.sat.propagation import decide, undecided
 from verdictgym.tasks.sat.random_cnf import Shape, planted
 
 
@@ -81,10 +81,10 @@ def test_propagation_keeps_every_solution_and_misses_no_forced_literal():
     rng, conflicts = Random(0), 0
     for _ in range(100):
         formula, _ = planted(rng, Shape.checked(3, 7, None))
-        decisions, state = [], propagate(formula, [])
+        decisions, state = [], undecided(formula)
         while state.conflict is None and state.open_clauses:
             decisions.append(state.busiest_variable(formula) * rng.choice((1, -1)))
-            state = propagate(formula, decisions)
+            state = decide(formula, state, decisions[-1])
             true = {literal for literal, _ in state.trail}
             for bits in models(formula):
                 model = {v if bit == "1" else -v for v, bit in enumerate(bits, 1)}
