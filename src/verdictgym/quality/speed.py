@@ -9,7 +9,8 @@ from verdictgym.core.errors import UsageError
 from verdictgym.core.verdict import Check, Verdict
 from verdictgym.quality.peers import Peer, Timed
 from verdictgym.verifiers.backend import run_checks
-from verdictgym.verifiers.pool.shared import cpu_seconds
+from verdictgym.verifiers.pool.shared import borrowed, cpu_seconds
+from verdictgym.verifiers.registry import find_verifier
 
 FORMAT_VERSION = 1
 _MAX_WARM_UP = 200
@@ -33,6 +34,10 @@ def measure_speed(
     warming, timed = shuffled[:warm_up], shuffled[warm_up : warm_up + limit]
 
     began = cpu_seconds()
+    for entry in {find_verifier(check.verifier) for check in timed}:
+        if entry.verifier.runs_in == "worker":  # which the warm-up may happen not to need
+            with borrowed(entry, fresh=False):
+                pass
     run_checks(warming, workers=1)
     start_ups = [cpu_seconds() - began]
     for peer in peers:
