@@ -55,7 +55,7 @@ class Hanoi(MovePuzzle):
         return [a + b for a, b in permutations(PEGS, 2) if self._top(a) < self._top(b)]
 
     def advance(self, move: str) -> None:
-        source, target = move
+        source, target = move[0], move[1]
         disk = self._top(source)
         if disk == self.disks:
             raise InvalidMove(f"Peg {source} is empty.")

@@ -9,9 +9,10 @@ from verdictgym.core.outcome import Outcome
 from verdictgym.tasks.sat import random_cnf
 from verdictgym.tasks.sat.propagation import Propagation, decide, undecided
 from verdictgym.tasks.sat.wording import formula_key, list_clauses
+from verdictgym.verifiers.sat.formula import TooHard
 
 _DECISION = re.compile(r"(?:set |assign )?x_?([0-9]{1,6}) ?(?:=|to| ) ?(1|0|true|false)")
-# Up to here, the oracle's solver settles any position well within its budget at width 3.
+# Every observation lists the open clauses, which beyond this would swamp the conversation.
 _MAX_VARIABLES = 100
 # Enough to undo two wrong decisions.
 _SPARE_TURNS = 4
@@ -90,7 +91,10 @@ class Interactive(Env):
             return "backtrack"
         made = [literal for literal, _ in self.decisions]
         on_course = all((literal > 0) == (abs(literal) in self.solution) for literal in made)
-        solution = self.solution if on_course else self.formula.solve(made)
+        try:
+            solution = self.solution if on_course else self.formula.solve(made)
+        except TooHard:  # the way back leads to the known solution
+            solution = None
         return (
             "backtrack" if solution is None else _written(self._next_literal(self.state, solution))
         )

@@ -151,7 +151,7 @@ def _search(start: Position) -> tuple[Push, ...] | None:
         return None
     queue: list[tuple[int, tuple[Push, ...], int, frozenset[int]]] = []
     queue.append((0, (), start.player, start.boxes))
-    seen = set()
+    seen: set[tuple[int, frozenset[int]]] = set()
     while queue and len(seen) < _MAX_POSITIONS:
         _, pushes, player, boxes = heapq.heappop(queue)
         if boxes == start.goals:

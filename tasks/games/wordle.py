@@ -52,11 +52,11 @@ def best_guess(history: History, inflected: bool) -> str:
     words, letters = secrets(inflected), _letters(inflected)
     left = _candidates(history, inflected)
     if len(left) <= 2:
-        return words[left[0]]
+        return words[int(left[0])]
     if len(left) <= _FEW:
         groups = _groups(letters[left], letters[left])
         if groups.max() == len(left):  # no other guess can do better
-            return words[left[groups.argmax()]]
+            return words[int(left[groups.argmax()])]
     sample = left[:: -(-len(left) // _SAMPLE)]
     merit = 2 * _groups(letters, letters[sample])
     merit[left] += 1  # of equal guesses, take one that may be the secret
