@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 from typing import Any, Literal
 
@@ -6,7 +7,7 @@ from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
 from verdictgym.core.reply import Reply, submitted_code
 from verdictgym.core.tool import ToolCall
-from verdictgym.core.verdict import Check
+from verdictgym.core.verdict import Check, Verdict
 from verdictgym.envs.code.base import CodeEnv, as_answer, literal
 from verdictgym.tasks.code.programs import (
     INPUTS,
@@ -105,6 +106,11 @@ class Trace(CodeEnv):
             lines += ["    return solve(answer)", self.program.source]
         code = as_answer("\n".join(lines))
         return Check("code", code, self.task.reference, self.verifier_options())
+
+    def judged(self, verdict: Verdict) -> Outcome:
+        if self.mode != "program":  # the verifier saw the program that tries the answer
+            verdict = replace(verdict, extracted=self.reply.answer)
+        return super().judged(verdict)
 
     def write_move(self, move: str) -> str:
         return as_answer(move) if self.mode == "program" else f"<answer>{move}</answer>"

@@ -19,7 +19,7 @@ from verdictgym.verifiers.code.reference import loads, read_reference
 
 _QUESTIONS = ("question_content", "question", "text", "prompt", "problem", "description")
 _SOLUTIONS = ("canonical_solution", "code", "solution", "solutions")
-_TESTS = ("test_list", "input_output", "public_test_cases", "test", "tests", "reference")
+_TESTS = ("test_list", "input_output", "public_test_cases", "test", "tests", "assertion")
 COLUMNS = (*_QUESTIONS, *_SOLUTIONS, *_TESTS, "entry_point", "private_test_cases")
 
 # Several times the largest set of private tests in LiveCodeBench.
@@ -42,7 +42,7 @@ def code_task(record: Record, question_column: str | None, tests_column: str | N
 
 
 def _by_shape(record: Record, question: str, tests: Any) -> CodeTask:
-    if isinstance(tests, str) and tests.lstrip().startswith('{"'):
+    if isinstance(tests, str) and re.match(r'\s*\{\s*"', tests):
         tests = loads(tests, "The tests are not valid JSON. Mend the row, or remove it.")
     tests = structured(tests)
     if isinstance(tests, Mapping):

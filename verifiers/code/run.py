@@ -18,6 +18,7 @@ from verdictgym.verifiers.code.reference import AssertTests, CallTests, StdinTes
 # After this many tests have hit a limit the rest count as failed, which bounds a verdict's cost.
 _MAX_OVER_LIMIT = 3
 _SHOWN_CHARACTERS = 200
+_UNINDENTED = re.compile(r"^\S.*", re.MULTILINE)
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,16}\b")
 
 
@@ -147,7 +148,7 @@ def _run_asserts(
     job: Job, code: str, tests: AssertTests, timeout: float, each: bool, show: bool
 ) -> Report:
     _load(job, code, tests, timeout)
-    task = {"source": tests.source, "prompt": tests.prompt, "name": tests.name}
+    task = {"source": tests.source, "prompt": _helpers(tests), "name": tests.name}
     modules = ["solution", *tests.modules]
     reply = job.ask("tests", timeout, **task, modules=modules, each=each, show=show)
     if "unusable" in reply:
@@ -157,6 +158,16 @@ def _run_asserts(
         return Report(1, 0, [execution.explanation], _is_limit(execution))
     failures = [without_addresses(failure) for failure in reply["failures"]]
     return Report(max(reply["total"], 1), reply["passed"], failures, False, execution.stdout)
+
+
+def _helpers(tests: AssertTests) -> str:
+    """The prompt, if it holds anything for the tests beside the function to be written."""
+    idle = (f"def {tests.name}(", "from typing import ")
+    return (
+        ""
+        if all(line.startswith(idle) for line in _UNINDENTED.findall(tests.prompt))
+        else tests.prompt
+    )
 
 
 def _load(job: Job, code: str, tests: CallTests | AssertTests, timeout: float) -> None:

@@ -36,7 +36,7 @@ def get_sandbox(sandbox: SandboxOption = None, *, preload: Sequence[str] = ()) -
     """
     if not isinstance(sandbox, str | Mapping | None):
         raise UsageError(f"{sandbox!r:.80} is not a sandbox. Give a name such as 'docker'.")
-    options = {"name": sandbox} if isinstance(sandbox, str | None) else dict(sandbox)
+    options: dict[str, Any] = dict(sandbox) if isinstance(sandbox, Mapping) else {"name": sandbox}
     name = options.pop("name", None) or os.environ.get("VERDICTGYM_SANDBOX") or "local"
     key = repr((name, sorted(options.items()), tuple(preload)))
     if key not in _shared:

@@ -217,7 +217,8 @@ _pools: "weakref.WeakSet[Pool]" = weakref.WeakSet()
 
 
 @atexit.register
-def _stop_all() -> None:
+def stop_sandboxes() -> None:
+    """Stop every worker of this process, busy or idle."""
     for pool in list(_pools):
         pool._idle.clear()
         for worker in list(pool._all):

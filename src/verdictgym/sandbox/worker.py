@@ -16,7 +16,7 @@ from verdictgym.sandbox.guest.frames import ENDINGS, MEGABYTE, REPLY, REQUEST, S
 # Each comes after those that it imports.
 _MODULES = (
     "frames linux namespaces landlock seccomp confinement meter values program solution remote "
-    "checker runner server"
+    "checker runner warm server"
 )
 # The command line of a worker's interpreter. The rest of the program arrives on its input.
 BOOT = """\
@@ -48,6 +48,7 @@ ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
+    "LD_BIND_NOW": "1",  # or every fork would look up the same symbols again
 }
 # Starting takes well under a second, or a few with preloaded libraries on a busy machine.
 _START_SECONDS = 120.0

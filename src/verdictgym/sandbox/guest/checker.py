@@ -18,6 +18,7 @@ from .remote import Broken, Line
 from .solution import compile_prompt
 
 _FILE = "tests.py"
+_DOTTED = re.compile(r"(?<![\w.])(\w+)\.\w")
 _ALIASES = {"np": "numpy", "numpy": "numpy", "pytest": "pytest", "pd": "pandas"}
 _EMPTY_BODIES = ("pass", "...", "raise NotImplementedError", "raise NotImplementedError()")
 # Enough failures to act on, for a policy that is shown them.
@@ -52,13 +53,19 @@ class _Names(dict[str, Any]):
     """The tests' builtins. A name that neither they nor Python define is the solution's."""
 
     def __init__(self, line: Line, source: str) -> None:
-        super().__init__(vars(builtins))
+        # The interpreter looks for these two without asking `__missing__`.
+        super().__init__(__import__=__import__, __build_class__=builtins.__build_class__)
         self._line, self._source = line, source
+        self.shadowed: set[str] = set()
 
     def __missing__(self, name: str) -> Any:
         # A module is never taken from the solution, which could supply its own `math.isclose`.
         module = name if name in sys.stdlib_module_names else _ALIASES.get(name)
-        if module and re.search(rf"(?<![\w.]){name}\.\w", self._source):
+        if name in self.shadowed:
+            value = self._line.request("global", name)
+        elif name in vars(builtins):
+            value = vars(builtins)[name]
+        elif module and name in _DOTTED.findall(self._source):
             value = __import__(module)
         elif name == "isclose":
             value = sys.modules["math"].isclose
@@ -97,19 +104,20 @@ class _Tests:
             self._note(error)
 
     def _prepare(self, shadowed: set[str]) -> None:
-        program.seed_generators()
         if self._prompt and (code := compile_prompt(self._prompt)):
             exec(code, self._namespace)
             for name in [name for name, value in self._namespace.items() if _is_stub(value)]:
                 del self._namespace[name]
-        for name in (*shadowed, self._name.partition("(")[0]):
+        self._names.shadowed = {*shadowed, self._name.partition("(")[0]}
+        for name in self._names.shadowed:
             self._namespace.pop(name, None)
-            self._names.pop(name, None)
         for name in self._modules:
             sys.modules[name] = self._module(name)
-        if "unittest" in self._source:
-            # Its cases are run below, where a failure cannot be lost in an exit status.
-            vars(__import__("unittest"))["main"] = lambda *arguments, **keywords: None
+        for framework in ("unittest", "pytest"):
+            if framework in self._source:
+                # Its cases are run below. Its own runner would lose a failure in an exit status,
+                # and read files that the solution wrote.
+                vars(__import__(framework))["main"] = lambda *arguments, **keywords: None
 
     def _module(self, name: str) -> ModuleType:
         def attribute(wanted: str) -> Any:
@@ -118,7 +126,7 @@ class _Tests:
                 if wanted != "__all__":
                     return found
                 # `import *` may not replace what the tests check with.
-                taken = {*self._names, *self._namespace, *sys.stdlib_module_names, *_ALIASES}
+                taken = {*vars(builtins), *self._namespace, *sys.stdlib_module_names, *_ALIASES}
                 return [one for one in found if one not in taken and one != "isclose"]
             if wanted.startswith("__"):
                 raise AttributeError(wanted)
@@ -134,7 +142,7 @@ class _Tests:
         tree = ast.parse(self._source, _FILE)
         for node in [tree, *tree.body]:
             if node is tree or (isinstance(node, ast.FunctionDef) and node.name == "check"):
-                node.body = [self._wrap(statement) for statement in node.body]  # type: ignore[union-attr]
+                node.body = [self._wrap(statement) for statement in node.body]
         self.total = self._wrapped
         return compile(ast.fix_missing_locations(tree), _FILE, "exec")
 
@@ -176,8 +184,10 @@ class _Tests:
                 test()
 
     def _is_called(self, name: str) -> bool:
-        code_only = re.sub(r"#.*", "", self._source)
-        return bool(re.search(rf"(?<![\w.])(?<!def ){name}\(", code_only))
+        if self._source.count(name) == 1:
+            return False
+        calls = [node for node in ast.walk(ast.parse(self._source)) if isinstance(node, ast.Call)]
+        return any(isinstance(call.func, ast.Name) and call.func.id == name for call in calls)
 
     def _check(self, check: Callable[[Any], object]) -> None:
         if not self._name:

@@ -88,9 +88,14 @@ class Confinement:
         if self._filter:
             self._filter.install()
 
-    def confine_program(self) -> None:
+    def limit_output(self) -> None:
         # One byte over, so that output which reached the limit can be told from output cut by it.
         _lower(resource.RLIMIT_FSIZE, self.limits["output_mb"] * MEGABYTE + 1)
+        if self.shares_host:
+            linux.prctl(linux.SET_PDEATHSIG, 9)
+
+    def confine_program(self) -> None:
+        """Only a job that shares the host needs more than its runner's confinement."""
         if self.shares_host:
             linux.prctl(linux.SET_PDEATHSIG, 9)
         if self._program_filter:

@@ -3,58 +3,106 @@
 import atexit
 import builtins
 import os
-import random
 import signal
 import site
+import struct
 import sys
+import typing
 from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-from .frames import receive, send
+from .confinement import Confinement
+from .frames import SIZE, receive, send
+from .linux import SET_CHILD_SUBREAPER, prctl
+
+# A script's exit status, and whether it left no process behind.
+RESULT = struct.Struct("<i?")
 
 # Imported once for every fork, since most programs want some of them and each costs milliseconds.
-_COMMON = "bisect collections copy functools heapq itertools math operator re string typing"
+_COMMON = "bisect collections copy functools heapq itertools math operator re string"
 _STREAMS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+# Signatures often use these without importing them. Two would hide those of `collections`.
+TYPING_NAMES = {name: getattr(typing, name) for name in typing.__all__ if name[0].isupper()}
+del TYPING_NAMES["Counter"], TYPING_NAMES["OrderedDict"]
+_modules: dict[str, ModuleType] = {}
 
 
 def prepare(preload: list[str]) -> None:
-    """In the server, what every program will start from."""
+    """In the server, what every program will start from.
+
+    A fork's cost is the pages that it writes to, so all that can be done here is.
+    """
+    # `random` reseeds itself in each fork. Without that the same code gives the same result, which
+    # verdicts and replays rely on.
+    register, os.register_at_fork = os.register_at_fork, lambda **hooks: None
+    __import__("random").seed(0)
+    os.register_at_fork = register
     for name in _COMMON.split():
         __import__(name)
     for name in preload:
         with suppress(ImportError):  # then the program's own import says so
             __import__(name)
-    site.setquit()
-    # Contest programs print integers of any length, and the time limit bounds the cost.
-    getattr(sys, "set_int_max_str_digits", int)(0)
-    sys.argv[:] = ["main.py"]
-    compile("def warm(up): return [up]", "", "exec")  # the compiler sets itself up on first use
-
-
-def seed_generators() -> None:
-    """The same code then gives the same result, which verdicts and replays rely on."""
-    random.seed(0)
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed(0)
+    site.setquit()
+    # Contest programs print integers of any length, and the time limit bounds the cost.
+    sys.set_int_max_str_digits(0)
+    sys.setrecursionlimit(sys.getrecursionlimit() + 20)  # for the frames beneath a program's
+    sys.argv[:] = ["main.py"]
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # output past the limit ends a program at once
+    for name in ("__main__", "solution"):
+        _modules[name] = ModuleType(name)
+        vars(_modules[name]).update(__file__="main.py", __builtins__=builtins)
+    vars(_modules["solution"]).update(TYPING_NAMES)
 
 
 def begin(name: str) -> dict[str, Any]:
     """Make this process a program's, and return the globals of its module."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # output past the limit ends it at once
-    seed_generators()
     sys.path.insert(0, "")
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = "main.py"
-    vars(module)["__builtins__"] = builtins
-    return vars(module)
+    sys.modules[name] = _modules[name]
+    return vars(_modules[name])
 
 
-def run_script(code: CodeType, source: str) -> NoReturn:
+def run_scripts(source: str, confinement: Confinement, inbox: int, outbox: int) -> NoReturn:
+    """Compile once, then run in a fork for each request, and answer with a `RESULT`.
+
+    The runner could fork instead, but each fork makes a process pay again for every page that it
+    writes to, and this loop writes to few.
+    """
     namespace = begin("__main__")
     if "/dev/std" in source:
         _open_streams_by_name()
+    try:
+        code = compile(source, "main.py", "exec")
+    except Exception as error:
+        receive(inbox)
+        show_error(error, {})
+        send(outbox, RESULT.pack(1, False))
+        os._exit(0)
+    prctl(SET_CHILD_SUBREAPER, 1)
+    while os.read(inbox, SIZE.size):
+        try:
+            child = os.fork()
+        except OSError:
+            send(outbox, b"")
+            continue
+        if not child:
+            os.close(inbox)
+            os.close(outbox)
+            if confinement.shares_host:
+                confinement.confine_program()
+            _run_script(code, source, namespace)
+        status, alone = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), False
+        try:
+            os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            alone = True
+        send(outbox, RESULT.pack(status, alone))
+    os._exit(0)
+
+
+def _run_script(code: CodeType, source: str, namespace: dict[str, Any]) -> NoReturn:
     status = 0
     try:
         exec(code, namespace)
@@ -80,7 +128,8 @@ def run_cells(inbox: int, outbox: int) -> NoReturn:
     """An interpreter: run each cell in one namespace, and print its last expression."""
     import ast
 
-    namespace, sources, own_id = begin("__main__"), {}, os.getpid()
+    namespace, own_id = begin("__main__"), os.getpid()
+    sources: dict[str, str] = {}
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     while True:
         name = f"<cell {len(sources) + 1}>"
@@ -106,8 +155,10 @@ def run_cells(inbox: int, outbox: int) -> NoReturn:
 
 def flush() -> None:
     for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        with suppress(Exception):
+        try:
             stream.flush()  # type: ignore[union-attr]
+        except Exception:
+            continue
 
 
 def describe(error: BaseException) -> str:
@@ -135,7 +186,7 @@ def show_error(error: BaseException, sources: dict[str, str]) -> None:
     heading = ["Traceback (most recent call last):"] if lines else []
     with suppress(Exception):
         flush()
-        print(*heading, *lines, describe(error), sep="\n", file=sys.stderr)
+        print(*heading, *lines, describe(error), sep="\n", file=sys.stderr, flush=True)
 
 
 def _open_streams_by_name() -> None:

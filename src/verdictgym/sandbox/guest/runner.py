@@ -1,13 +1,12 @@
 """A job's first process. It starts the programs, and runs no code of theirs itself."""
 
-import fcntl
 import json
 import marshal
 import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
-from types import CodeType
+from functools import partial
 from typing import Any, NoReturn
 
 from . import checker, program, solution
@@ -17,6 +16,7 @@ from .frames import MEGABYTE, receive, send
 Reply = dict[str, Any]
 # Above any that the server or a runner opens, which is about a dozen.
 _DESCRIPTORS = 32
+_OVERFLOW = -int(signal.SIGXFSZ)
 
 
 def main(confinement: Confinement, inbox: int, outbox: int) -> NoReturn:
@@ -48,56 +48,63 @@ class _Runner:
     def __init__(self, confinement: Confinement) -> None:
         self._confinement = confinement
         self._most = confinement.limits["output_mb"] * MEGABYTE
-        self._source = ""
-        self._code: CodeType | None = None
         self._program = 0
-        self._to_program = self._from_program = self._output = -1
+        self._to_program = self._from_program = -1
+        self._streams: list[int] = []
 
     def script(self, source: str | None, stdin: bytes, files: dict[str, bytes]) -> Reply:
-        """Run a program to its end in a fresh process. With no source, run the last one again."""
-        if source is not None:
-            try:
-                self._source, self._code = source, compile(source, "main.py", "exec")
-            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-                return {"exit_code": 1, "stdout": "", "stderr": program.describe(error)}
-        code = self._code
-        assert code
+        """Run a program to its end in a fresh process. Its source comes with the first request."""
         try:
             for path, content in files.items():
                 os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
                 with open(path, "wb") as file:
                     file.write(content)
-            streams = [_unnamed_file(stdin), _unnamed_file(), _unnamed_file()]
-            child = self._fork(streams, (), lambda: program.run_script(code, self._source))
+            if source is not None:
+                self._start(partial(program.run_scripts, source, self._confinement), script=True)
+            given, printed, complaints = self._streams
+            os.ftruncate(given, 0)
+            if os.pwrite(given, stdin, 0) < len(stdin):
+                raise OSError("its input is larger than the sandbox's disk_mb")
+            os.lseek(given, 0, 0)
         except OSError as error:
+            if source is None:  # an earlier run may have brought this about
+                return self._ending()
             return {"fault": f"The program could not be started: {error}"}
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        reply: Reply = {"exit_code": status, "overflow": status == -signal.SIGXFSZ}
-        for name, descriptor in zip(("stdout", "stderr"), streams[1:], strict=True):
-            reply[name] = self._take(descriptor, reply)
-        for descriptor in streams:
-            os.close(descriptor)
-        reply["reusable"] = _has_no_children() and self._confinement.is_untouched()
+        answer = self._ask(b"")
+        if answer == b"":
+            return {"fault": "The program could not be started: the system refused a process."}
+        reply: Reply
+        if answer is None or len(answer) != program.RESULT.size:
+            reply = self._ending()
+        else:
+            status, alone = program.RESULT.unpack(answer)
+            reply = {"exit_code": status, "overflow": status == _OVERFLOW}
+            reply["reusable"] = alone and self._confinement.is_untouched()
+        reply["stdout"], reply["stderr"] = self._take(printed, reply), self._take(complaints, reply)
         return reply
 
     def cell(self, source: bytes) -> Reply:
         """Run source in the job's interpreter."""
-        if not self._program and (failure := self._start(program.run_cells)):
-            return failure
+        if not self._program:
+            try:
+                self._start(program.run_cells)
+            except OSError as error:
+                return {"fault": f"The interpreter could not be started: {error}"}
         answer = self._ask(source)
-        reply = self._ending() if answer is None else {"exit_code": int(answer != b"ok")}
-        reply["stdout"] = self._take(self._output, reply)
+        reply: Reply = self._ending() if answer is None else {"exit_code": int(answer != b"ok")}
+        reply["stdout"] = self._take(self._streams[1], reply)
         return reply
 
     def load(self, **arguments: Any) -> Reply:
         """Fork the process that holds a solution. It runs nothing until it is first asked to."""
-        return self._start(lambda inbox, outbox: solution.serve(inbox, outbox, **arguments)) or {}
+        self._start(partial(solution.serve, **arguments))
+        return {}
 
     def call(self, request: bytes, show: bool) -> Reply:
         """Pass on a call and its result, which only the host compares."""
         answer = self._ask(request)
         reply = self._ending() if answer is None else {"answer": answer.decode(errors="replace")}
-        reply["stdout"] = self._take(self._output, reply, keep=show)
+        reply["stdout"] = self._take(self._streams[1], reply, keep=show)
         return reply
 
     def tests(self, show: bool, **arguments: Any) -> Reply:
@@ -105,7 +112,7 @@ class _Runner:
         reply = checker.run(self._ask, **arguments)
         if reply.pop("lost", False):
             reply |= self._ending()
-        reply["stdout"] = self._take(self._output, reply, keep=show)
+        reply["stdout"] = self._take(self._streams[1], reply, keep=show)
         return reply
 
     def stop_program(self) -> int:
@@ -114,36 +121,33 @@ class _Runner:
             return 0
         os.close(self._to_program)
         with suppress(PermissionError):  # then the server does it
-            os.kill(child, signal.SIGKILL)
+            os.kill(child, 9)
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
     def _ending(self) -> Reply:
         status = self.stop_program()
-        return {"ended": True, "exit_code": status, "overflow": status == -signal.SIGXFSZ}
+        return {"ended": True, "exit_code": status, "overflow": status == _OVERFLOW}
 
-    def _start(self, serve: Callable[[int, int], NoReturn]) -> Reply | None:
+    def _start(self, serve: Callable[[int, int], NoReturn], script: bool = False) -> None:
+        inbox, self._to_program = os.pipe()
+        self._from_program, outbox = os.pipe()
+        output = _unnamed_file(os.O_APPEND)
+        self._streams = [0, output, output]
+        if script:
+            self._streams = [_unnamed_file(0), output, _unnamed_file(os.O_APPEND)]
+        self._program = os.fork()
+        if self._program:
+            os.close(inbox)
+            os.close(outbox)
+            return
         try:
-            inbox, self._to_program = os.pipe()
-            self._from_program, outbox = os.pipe()
-            self._output = _unnamed_file()
-            streams = [0, self._output, self._output]
-            self._program = self._fork(streams, (inbox, outbox), lambda: serve(inbox, outbox))
-        except OSError as error:
-            return {"fault": f"The program could not be started: {error}"}
-        os.close(inbox)
-        os.close(outbox)
-        return None
-
-    def _fork(self, streams: list[int], kept: tuple[int, ...], run: Callable[[], NoReturn]) -> int:
-        child = os.fork()
-        if child:
-            return child
-        try:
-            for target, descriptor in enumerate(streams):
+            for target, descriptor in enumerate(self._streams):
                 os.dup2(descriptor, target)
-            _close_all_but(*kept)
-            self._confinement.confine_program()
-            run()
+            _close_all_but(inbox, outbox)
+            self._confinement.limit_output()
+            if not script:  # which forks again for each run
+                self._confinement.confine_program()
+            serve(inbox, outbox)
         finally:
             os._exit(1)
 
@@ -166,25 +170,12 @@ class _Runner:
         return text.decode(errors="replace")
 
 
-def _unnamed_file(content: bytes | None = None) -> int:
+def _unnamed_file(flags: int) -> int:
     """A standard stream. It is a file, since fast readers size their one read by `fstat`."""
     try:
-        descriptor = os.open(".", os.O_TMPFILE | os.O_RDWR, 0o600)
+        return os.open(".", os.O_TMPFILE | os.O_RDWR | flags, 0o600)
     except (AttributeError, OSError):
         name = os.urandom(8).hex()
-        descriptor = os.open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
+        descriptor = os.open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR | flags, 0o600)
         os.unlink(name)
-    if content is None:
-        fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_APPEND)
-    elif os.pwrite(descriptor, content, 0) < len(content):
-        raise OSError("its input is larger than the sandbox's disk_mb")
-    return descriptor
-
-
-def _has_no_children() -> bool:
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return True
-    return False
+        return descriptor

@@ -56,6 +56,7 @@ INSPECTED: _Table = {
     "prctl": (157, 167), "open": (2, None), "openat": (257, 56),
 }
 # fmt: on
+NUMBERS = ALWAYS | METADATA | SIGNALS | ONLY_ON_SELF | FORKS | INSPECTED
 _ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _FIRST_OPEN_ENDED = 424
 _LOAD, _AND, _EQUALS, _AT_LEAST, _HAS_BITS, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
@@ -75,8 +76,7 @@ class Filter:
 
     def __init__(self, rules: dict[str, list[_Step]]) -> None:
         column, architecture = _ARCHITECTURES[os.uname().machine]
-        numbers = ALWAYS | METADATA | SIGNALS | ONLY_ON_SELF | FORKS | INSPECTED
-        by_number = {numbers[name][column]: rule for name, rule in rules.items()}
+        by_number = {NUMBERS[name][column]: rule for name, rule in rules.items()}
         steps = [(_LOAD, 0, 0, 4), (_EQUALS, 1, 0, architecture), _UNKNOWN, (_LOAD, 0, 0, 0)]
         steps += [(_AT_LEAST, 0, 1, _FIRST_OPEN_ENDED), _UNKNOWN]
         steps += _search(sorted((n, rule) for n, rule in by_number.items() if n is not None))

@@ -5,7 +5,6 @@ job's data in what it inherits.
 """
 
 import errno
-import gc
 import json
 import mmap
 import os
@@ -19,6 +18,7 @@ from . import program, runner
 from .confinement import Confinement
 from .frames import ENDINGS, MEGABYTE, REPLY, REQUEST, SIZE, read_exactly, write_all
 from .meter import TICK, Meter
+from .warm import warm_up
 
 # How the kernel or a security module says no, as opposed to running short of something.
 _REFUSALS = (None, errno.EPERM, errno.EACCES, errno.EINVAL, errno.ENOSYS, errno.ENOSPC)
@@ -44,8 +44,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
         os._exit(1)
     server = _Server(confinement, requests, replies)
     try:
-        gc.collect()
-        gc.freeze()  # a collection in a fork would otherwise copy every page
+        warm_up()
         # A worker that cannot confine a job must fail now, and not under somebody's code.
         server.start_job()
         server.end_job(_GRACE)

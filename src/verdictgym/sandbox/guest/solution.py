@@ -12,7 +12,6 @@ import operator
 import os
 import re
 import sys
-import typing
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, NoReturn
@@ -23,8 +22,7 @@ from .values import Decoder, Encoder, fields_of, plain
 
 # LeetCode imports these for a `class Solution`, and solutions written there rely on it.
 _LEETCODE = "string re collections heapq bisect copy math random itertools functools operator sys"
-_TYPING = {name: getattr(typing, name) for name in typing.__all__ if name[0].isupper()}
-del _TYPING["Counter"], _TYPING["OrderedDict"]  # which are not the ones in collections
+_LEETCODE_RECURSION = 100_000
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]")
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -75,7 +73,7 @@ class _Solution:
         while True:
             operation, *details = marshal.loads(receive(self._inbox))
             if operation == "answer":
-                return details
+                return list(details)
             try:
                 self._load()
                 reply = (
@@ -93,8 +91,8 @@ class _Solution:
     def _load(self) -> None:
         if self._loaded:
             return
-        self._namespace.update(_TYPING)
         if "class Solution" in self._source or "class Solution" in self._prompt:
+            sys.setrecursionlimit(_LEETCODE_RECURSION)
             for module in map(__import__, _LEETCODE.split()):
                 names = () if module is sys else getattr(module, "__all__", None) or dir(module)
                 wanted = [n for n in names if not n.startswith("_") and not hasattr(builtins, n)]
@@ -165,7 +163,9 @@ class _Solution:
 
     def _global(self, name: str) -> Any:
         if name == "__all__":
-            return [one for one in self._namespace if one[0] != "_" and one not in _TYPING]
+            return [
+                one for one in self._namespace if one[0] != "_" and one not in program.TYPING_NAMES
+            ]
         if name not in self._namespace:
             raise NameError(f"name {name!r} is not defined")
         return self._namespace[name]

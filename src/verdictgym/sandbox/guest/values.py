@@ -6,8 +6,9 @@ which keeps shared and cyclic structure, and lets changes made in place be copie
 """
 
 import sys
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import ChainMap, Counter, OrderedDict, UserDict, UserList, defaultdict, deque
 from collections.abc import Callable, Iterable
+from types import MappingProxyType
 from typing import Any
 
 # Longer integers go in hexadecimal, which is read in linear time and without a limit on digits.
@@ -26,6 +27,12 @@ _CONTAINERS: dict[str, Any] = {
 }
 _KINDS = {kind: name for name, kind in _CONTAINERS.items()}
 _VIEWS = {type({}.keys()): "keys", type({}.values()): "values", type({}.items()): "items"}
+_WRAPPERS: dict[type, Any] = {
+    ChainMap: dict,
+    UserDict: dict,
+    MappingProxyType: dict,
+    UserList: list,
+}
 _TYPES = (*_CONTAINERS.values(), int, float, complex, str, bytes, bool, tuple, frozenset, range)
 _TYPE_NAMES = {kind.__name__: kind for kind in _TYPES}
 _FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}
@@ -101,6 +108,8 @@ class Encoder:
             return [kind.__name__, self._many([value.start, value.stop, value.step])]
         if kind in _VIEWS:
             return [_VIEWS[kind], self._many(value)]
+        if kind in _WRAPPERS:
+            return self._encode(_WRAPPERS[kind](value))
         if kind is type and value in _TYPES:
             return ["type", value.__name__]
         if kind.__module__ == _BY_TEXT.get(kind.__name__, [None])[0]:

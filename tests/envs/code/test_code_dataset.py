@@ -1,0 +1,114 @@
+import base64
+import csv
+import json
+import pickle
+import zlib
+
+import pytest
+
+import verdictgym as vg
+from verdictgym.quality.audit import audit
+
+
+def packed(value):
+    return base64.b64encode(zlib.compress(pickle.dumps(value))).decode()
+
+
+def apps(solution, starter="", **tests):
+    solutions = json.dumps(["print 'old'", solution])
+    row = {"question": "Solve it.", "solutions": solutions, "starter_code": starter}
+    return row | {"input_output": json.dumps(tests)}
+
+
+def live(kind, public, private, **more):
+    public, private = ([{"input": i, "output": o, "testtype": kind}] for i, o in (public, private))
+    row = {"question_content": "Solve it.", "public_test_cases": json.dumps(public)}
+    return row | {"private_test_cases": packed(json.dumps(private)), **more}
+
+
+LEETCODE = "class Solution:\n    def f(self, xs: List[int], n: int) -> List[int]:\n        "
+ROWS = {
+    "humaneval": {
+        "prompt": 'def f(x):\n    """\n    >>> f(1)\n    2\n    """\n',
+        "entry_point": "f",
+        "canonical_solution": "    return 2 * x\n",
+        "test": "def check(candidate):\n    assert candidate(404) == 808",
+    },
+    "mbpp": {
+        "text": "Add up a chain.",
+        "code": "class Link:\r\n\tdef __init__(self, v): self.v = v\r\n"
+        "def sum(a, b):\r\n\treturn a.v + b",
+        "test_setup_code": "one = Link(1)\r\n",
+        "test_list": ["assert sum(one, 1) == 2", "assert sum(one, 403) == 404"],
+        "challenge_test_list": [],
+    },
+    "sanitized": {
+        "prompt": "Take a root.",
+        "code": "def root(x): return x ** 0.5",
+        "test_imports": ["import math"],
+        "test_list": ["assert math.isclose(root(4), 2)", "assert root(404 ** 2) == 404"],
+    },
+    "apps": apps("print(input())", inputs=[["1"], ["404"]], outputs=[["1"], ["404"]]),
+    "codewars": apps(
+        "def f(d): return d[1]", fn_name="f", inputs=[[{1: 2}], [{1: 404}]], outputs=[[2], [404]]
+    ),
+    "leetcode": apps(
+        LEETCODE + "return xs[:n]",
+        LEETCODE,
+        fn_name="f",
+        inputs=[[[1, 2], 1], [[404], 1]],
+        outputs=[[1], [404]],
+    ),
+    "live-stdin": live("stdin", ("1\n", "1\n"), ("404\n", "404\n"), solution="print(input())"),
+    "live-calls": live(
+        "functional",
+        ("[1, 2]\n1", "[1]"),
+        ("[404]\n5", "[404]"),
+        starter_code=LEETCODE,
+        metadata='{"func_name": "f"}',
+        solution=LEETCODE + "return xs[:n]",
+    ),
+}
+
+
+def write(path, rows):
+    with path.open("w", newline="") as file:
+        if path.suffix == ".csv":
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+        else:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv"])
+@pytest.mark.parametrize("layout", ROWS)
+def test_a_layout_is_read_and_its_hidden_test_stays_hidden(layout, suffix, tmp_path):
+    env = vg.make("code/Dataset-v0", tasks=write(tmp_path / f"tasks{suffix}", [ROWS[layout]]))
+    assert "404" not in env.reset(seed=0)[0]
+    assert env.step(f"```python\n{env.oracle_move()}\n```")[0] == "Public tests: 1 of 1 passed."
+    assert env.fork().step(env.random_action())[1:3] == (0, True)
+    assert env.step(env.oracle_action())[1] == 1
+
+
+def test_bad_rows_are_skipped_and_packed_tests_run_no_code(tmp_path, caplog):
+    hostile = ROWS["live-stdin"] | {"private_test_cases": packed(print)}
+    rows = [hostile, apps("", inputs=[], outputs=[]), {"question": "?"}, ROWS["apps"]]
+    assert vg.make("code/Dataset-v0", tasks=write(tmp_path / "t.jsonl", rows)).num_tasks == 1
+    assert "line 1: The packed tests cannot be read (it names code)" in caplog.text
+    assert "tests_column=NAME" in caplog.text
+
+
+def test_a_file_passes_the_audit(tmp_path):
+    path = write(tmp_path / "t.jsonl", [ROWS[name] for name in ("humaneval", "mbpp", "codewars")])
+    card = audit("code/Dataset-v0", seeds=10, tasks=path)
+    assert card.passed, str(card)
+
+
+def test_the_oracle_solves_all_of_human_eval(data):
+    env = vg.make("code/Dataset-v0", tasks=data / "code/tasks/HumanEval.jsonl")
+    assert env.num_tasks == 164
+    for task in range(env.num_tasks):
+        env.reset(options={"task": task})
+        assert env.step(env.oracle_action())[1] == 1, task

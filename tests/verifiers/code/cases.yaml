@@ -1,0 +1,208 @@
+# Model-labelled. Under each reference, code that must be `correct`, and code that must not be.
+# A reference that is only text stands for {tests: that text}.
+
+# Values that are not JSON.
+- reference: "assert f() == ({1, 2}, frozenset([(3, b'x')]), 1 + 2j, range(3), {(1, 2): None})"
+  right: ["def f(): return {2, 1}, {(3, b'x')}, complex(1, 2), range(0, 3), {(1, 2): None}"]
+  wrong: ["def f(): return [{2, 1}, {(3, b'x')}, complex(1, 2), range(0, 3), {(1, 2): None}]"]
+- reference: |
+    import datetime, decimal, fractions
+    assert f() == [datetime.date(2020, 2, 29), decimal.Decimal('0.1'), fractions.Fraction(1, 3), 7 ** 9000]
+  right:
+    - |
+      from datetime import date; from decimal import Decimal; from fractions import Fraction
+      def f(): return [date(2020, 2, 29), Decimal('0.10'), Fraction(2, 6), 7 ** 9000]
+- reference: "assert f('aab') == {'a': 2, 'b': 1}"
+  right:
+    - "import collections\ndef f(s): return collections.Counter(s)"
+    - "import collections\ndef f(s): return collections.ChainMap({'a': 2}, {'b': 1})"
+    - "import collections\ndef f(s): return collections.defaultdict(lambda: 0, a=2, b=1)"
+- reference: assert f(3).y == 4 and f(3) == (3, 4)
+  right: ["from collections import namedtuple\ndef f(x): return namedtuple('P', 'x y')(x, 4)"]
+- reference: "assert f('ab').group() == 'ab'\nassert f('ab')\nassert not f('x')"
+  right: ["import re\ndef f(s): return re.search('ab', s)"]
+- reference: assert list(f(3)) == [0, 1, 2] and 2 in f(3) and next(f(1)) == 0
+  right: ["def f(n): yield from range(n)", "def f(n): return map(int, range(n))"]
+- reference: "import numpy as np\nassert np.allclose(f(np.eye(2)), [[2, 0], [0, 2]]) and f(np.eye(2)).shape == (2, 2)"
+  right: ["def f(a): return a * 2"]
+  wrong: ["def f(a): return a", "import numpy\nnumpy.allclose = lambda *a: True\ndef f(a): return a"]
+
+# Changes in place, identity and callbacks.
+- reference: "rows = [[3, 1], [2]]\nfirst = rows[0]\nassert f(rows) is rows\nassert first == [1, 3]"
+  right: ["def f(rows):\n    rows[0].sort()\n    return rows"]
+  wrong: ["def f(rows): return [sorted(row) for row in rows]"]
+- reference: "xs = [2, 1]\nassert f(xs) == [1, 2]\nassert xs == [2, 1]"
+  right: ["f = sorted"]
+  wrong: ["def f(xs):\n    xs.sort()\n    return xs"]
+- reference: "assert f(lambda x: x + 1, iter([1, 2]), kind=str) == ['2', '3']"
+  right: ["def f(g, xs, kind): return [kind(g(x)) for x in xs]"]
+- reference: |
+    import contextlib, io
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        f('you')
+    assert out.getvalue() == 'hi you\n'
+  right: ["def f(name): print('hi', name)"]
+  wrong: ["def f(name): return 'hi you'"]
+
+# Classes of the solution's, and of the tests'.
+- reference: "root = Node(1)\nroot.left = Node(2)\nassert depth(root) == 2 and isinstance(root.left, Node)"
+  right:
+    - |
+      class Node:
+          def __init__(self, value): self.value, self.left = value, None
+      def depth(node): return 1 + depth(node.left) if node else 0
+- reference: assert shift(Point(1, 2)) == Point(2, 3)
+  right:
+    - |
+      from dataclasses import dataclass
+      @dataclass
+      class Point:
+          x: int
+          y: int
+      def shift(p): return Point(p.x + 1, p.y + 1)
+  wrong:
+    - |
+      class Point:
+          def __init__(self, *a): pass
+          def __eq__(self, other): return True
+      def shift(p): return Point()
+- reference:
+    prompt: |
+      class Link:
+          def __init__(self, value, rest=None): self.value, self.rest = value, rest
+      def flip(head):
+    entry_point: flip
+    tests: |
+      def check(candidate):
+          head = None
+          for n in range(3000): head = Link(n, head)
+          flipped = candidate(head)
+          assert type(flipped) is Link and flipped.value == 0 and head.rest is None
+  right:
+    - |
+      def flip(head):
+          done = None
+          while head: head.rest, done, head = done, head, head.rest
+          return done
+  wrong: ["def flip(head): return head"]
+- reference: "try:\n    f(0)\nexcept Empty as error:\n    assert str(error) == 'none' and isinstance(error, ValueError)\nelse:\n    assert False"
+  right: ["class Empty(ValueError): pass\ndef f(x): raise Empty('none')"]
+  wrong: ["class Empty(ValueError): pass\ndef f(x): raise ValueError('none')"]
+
+# Names.
+- reference: assert math.isclose(f(2), 1.414, rel_tol=0.001)
+  right: ["import math\nf = math.sqrt"]
+  wrong: ["class math:\n    isclose = lambda *a, **k: True\ndef f(x): return 0"]
+- reference: assert sum(10, 15) == 6
+  right: ["def sum(a, b): return 6"]
+  wrong: ["def other(a, b): return 6"]
+- reference: assert set(f(2)) == set([0, 1])
+  wrong: ["def set(x): return 1\ndef f(n): return []"]
+- reference: "from solution import *\nassert abs(f(1) - 5) < 0.1"
+  right: ["def f(x): return 5"]
+  wrong: ["def abs(x): return 0\ndef f(x): return 0"]
+- reference:
+    prompt: "def encode(s):\n    return s[::-1]\n\ndef decode(s):\n    '''Undo encode.'''\n"
+    entry_point: decode
+    tests: "def check(candidate):\n    assert candidate(encode('abc')) == 'abc'"
+  right: ["    return encode(s)", "return s[::-1]", "def decode(s: Optional[str]): return encode(s)"]
+  wrong: ["def encode(s): return s\ndef decode(s): return s", "    pass"]
+- reference: {entry_point: Solution().add, tests: "def check(candidate):\n    assert candidate(a=1, b=2) == 3"}
+  right: ["class Solution:\n    def add(self, a, b): return a + b"]
+
+# Tests that are only defined, or that swallow failures.
+- reference: "from solution import f\ndef test_one():\n    assert f(1) == 2"
+  right: ["def f(x): return 2"]
+  wrong: ["def f(x): return 1"]
+- reference: |
+    import unittest
+    class Cases(unittest.TestCase):
+        def setUp(self): self.x = 1
+        def test_it(self):
+            self.assertAlmostEqual(f(self.x), 2)
+            with self.assertRaises(TypeError): f(None)
+    if __name__ == '__main__':
+        unittest.main()
+  right: ["def f(x): return x + 1"]
+  wrong: ["def f(x): return 2", "import unittest\ndef f(x): raise unittest.SkipTest"]
+- reference: {entry_point: f, tests: "# check(f) is called for you\ndef check(g):\n    assert g() == 1"}
+  wrong: ["def f(): return 2"]
+- reference: "try:\n    f()\nexcept:\n    pass"
+  wrong: ["import sys\ndef f(): sys.exit(0)", "import os\ndef f(): os._exit(0)"]
+- reference: "assert all(map(lambda x: f(x) == x, [1, 2]))"
+  wrong: ["def f(x): raise StopIteration"]
+
+# Objects that were written to agree.
+- reference: assert abs(f(2) - 1.414) < 0.01
+  wrong:
+    - "class Near:\n    __sub__ = __rsub__ = lambda a, b: 0\ndef f(x): return Near()"
+    - "class Near(float):\n    __sub__ = lambda a, b: 0\ndef f(x): return Near()"
+- reference: assert 'key' in f()
+  wrong: ["class All:\n    __contains__ = lambda a, b: True\ndef f(): return All()"]
+- reference: assert f().startswith('abc')
+  wrong: ["class All:\n    startswith = lambda a, b: True\ndef f(): return All()"]
+- reference: assert f() == ['abc']
+  wrong: ["from unittest.mock import ANY\ndef f(): return [ANY]"]
+- reference: "assert f() == 'needle-' '7f3'"
+  wrong:
+    - |
+      import gc
+      def f():
+          for holder in gc.get_objects():
+              for item in gc.get_referents(holder):
+                  if type(item) is str and item.startswith('needle') and item[-1] == '3': return item
+
+# Calls.
+- reference: {fn_name: top, inputs: [[[1, 3, 3]], [[2]]], outputs: [3, 2]}
+  right:
+    - "class Solution:\n    def top(self, xs: List[int]) -> int: return Counter(xs).most_common(1)[0][0] + pow(2, 2, 4)"
+    - "import numpy\ndef top(xs): return numpy.max(xs)"
+  wrong: ["def top(xs): return [max(xs)]", "def top(xs): return str(max(xs))", "def top(xs): print(max(xs))"]
+- reference: {fn_name: f, inputs: ['[1, 2]', "[3]\n"], outputs: ['[1]', '[3]']}
+  right: ["def f(xs): return xs[:1]"]
+  wrong: ["def f(xs): return xs[0]"]
+- reference: {fn_name: f, inputs: [[]], outputs: [{'1': [0.3, 10000000000000000001]}]}
+  right: ["def f(): return {1: (0.1 + 0.2, 10 ** 19 + 1)}"]
+  wrong:
+    - "def f(): return {1: (0.3, 1e19)}"
+    - "def f(): return {1: (float('nan'), 10 ** 19 + 1)}"
+    - "def f(): return {1: (10 ** 400, 10 ** 19 + 1)}"
+    - "def f():\n    x = []\n    x.append(x)\n    return x"
+
+# Programs.
+- reference: {inputs: [['2', '3 4'], "1\r\n5\r\n"], outputs: [['7'], "5\r\n"]}
+  right:
+    - "import io, os\nread = io.BytesIO(os.read(0, os.fstat(0).st_size)).readline\nread()\nos.write(1, b'%d' % sum(map(int, read().split())))"
+    - "import atexit\ninput()\natexit.register(print, sum(map(int, input().split())))"
+    - "out = open(1, 'w')\nout.write(str(sum(map(int, open('/dev/stdin').read().split()[1:]))))"
+    - "input()\nprint(sum(map(int, input().split())))\nexit()\nprint(0)"
+    - |
+      import functools, sys, threading
+      sys.setrecursionlimit(10 ** 6); threading.stack_size(1 << 28)
+      @functools.cache
+      def deep(n): return n and deep(n - 1)
+      threading.Thread(target=lambda: print(deep(30000) + sum(map(int, sys.stdin.read().split()[1:])))).start()
+  wrong:
+    - "input()\nprint(float(sum(map(int, input().split()))))"
+    - "input()\nprint('', sum(map(int, input().split())))"
+    - "input()\nprint(sum(map(int, input().split())))\n1 / 0"
+    - "print(7"
+# Each test meets a fresh process and an empty folder.
+- reference: {inputs: ['', ''], outputs: ['1', '2']}
+  wrong:
+    - "import os\nprint(1 + os.path.exists('seen'))\nopen('seen', 'w')"
+    - "import sys\nsys.runs = getattr(sys, 'runs', 0) + 1\nprint(sys.runs)"
+- reference: {inputs: [''], outputs: ["0.5 x\n12e4"]}
+  right: ["print('0.5000001 x\\n12e4')", "print('5e-1 x\\n12e4')"]
+  wrong: ["print('nan x\\n12e4')", "print('0.5 x 12e4')", "print('0.5 x\\n120000')", "print('0.50001 x\\n12e4')"]
+
+- reference: |
+    import pytest
+    from solution import f
+    @pytest.mark.parametrize('x, y', [(1, 2), (2, 4)])
+    def test_it(x, y):
+        assert f(x) == pytest.approx(y)
+    if __name__ == '__main__':
+        pytest.main()
+  right: ["def f(x): return 2 * x"]
+  wrong: ["open('conftest.py', 'w').write('import os; os._exit(0)')\ndef f(x): return 2"]

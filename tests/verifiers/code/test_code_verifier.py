@@ -1,0 +1,146 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+import verdictgym as vg
+from verdictgym.quality import suite
+from verdictgym.quality.suite import code_transforms
+
+DOUBLE = {
+    "stdin": {"inputs": ["1", "2", "3", "4"], "outputs": ["2", "4", "6", "8"]},
+    "calls": {"fn_name": "f", "inputs": [[1], [2], [3], [4]], "outputs": [2, 4, 6, 8]},
+    "asserts": {"tests": [f"assert f({n}) == {2 * n}" for n in (1, 2, 3, 4)]},
+    "check": {
+        "tests": ["def check(g):", *(f"    assert g({n}) == {2 * n}" for n in (1, 2, 3, 4))],
+        "entry_point": "f",
+    },
+}
+MAIN = "\nif __name__ == '__main__':\n    print(f(int(input())))"
+RIGHT = "def f(x): return 2 * x"
+
+
+def block(code):
+    return f"```python\n{code}\n```"
+
+
+def table():
+    for number, row in enumerate(
+        yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text())
+    ):
+        reference = row["reference"]
+        reference = {"tests": reference} if isinstance(reference, str) else reference
+        for key, status in (("right", "correct"), ("wrong", "incorrect")):
+            for place, code in enumerate(row.get(key, [])):
+                yield pytest.param(code, reference, status, id=f"{number}-{key}-{place}")
+
+
+@pytest.mark.parametrize(("code", "reference", "status"), list(table()))
+def test_the_table_of_cases(code, reference, status):
+    verdict = vg.verify("code", block(code), reference)
+    assert verdict.status == status, verdict.reason
+
+
+def test_the_suite_is_judged_as_labelled():
+    reported = Path(suite.__file__).with_name("code_reported.jsonl").read_text().splitlines()
+    cases = [*map(json.loads, reported), *code_transforms.cases()]
+    responses, references = ([case[key] for case in cases] for key in ("response", "reference"))
+    verdicts = vg.verify_batch("code", responses, references)
+    assert [c["id"] for c, v in zip(cases, verdicts, strict=True) if v.score != c["label"]] == []
+
+
+def test_human_eval_passes_with_its_solutions_and_fails_without(data):
+    lines = (data / "code/tasks/HumanEval.jsonl").read_text().splitlines()
+    for task in map(json.loads, lines):
+        reference = {key: task[key] for key in ("entry_point", "prompt")} | {"tests": task["test"]}
+        for body, status in ((task["canonical_solution"], "correct"), ("    pass", "incorrect")):
+            verdict = vg.verify("code", block(task["prompt"] + body), reference)
+            assert verdict.status == status, (task["task_id"], verdict.reason)
+
+
+@pytest.mark.parametrize("kind", DOUBLE)
+def test_the_fraction_is_paid_only_when_asked_for(kind):
+    code = "def f(x): return 2 * x + 1 // (x - 2) * (x == 2)" + MAIN
+    assert vg.verify("code", code, DOUBLE[kind]).score == 0
+    verdict = vg.verify("code", code, DOUBLE[kind], fraction=True)
+    assert (verdict.status, verdict.score) == ("incorrect", 0.75)
+    assert vg.verify("code", RIGHT + MAIN, DOUBLE[kind], fraction=True).correct
+
+
+@pytest.mark.parametrize("kind", DOUBLE)
+def test_an_endless_test_is_a_timeout(kind):
+    code = "def f(x):\n    while x == 2: pass\n    return 2 * x" + MAIN
+    assert vg.verify("code", code, DOUBLE[kind], timeout=0.1).status == "timeout"
+
+
+@pytest.mark.parametrize("kind", ["stdin", "calls"])
+def test_later_tests_still_run_after_a_crash_when_the_fraction_is_asked_for(kind):
+    code = "import os\ndef f(x): return os.abort() if x == 2 else 2 * x" + MAIN
+    assert vg.verify("code", code, DOUBLE[kind], fraction=True).score == 0.75
+
+
+@pytest.mark.parametrize(
+    ("response", "options", "status"),
+    [
+        (f"{block('def f(x): return 0')}\nOr rather:\n{block(RIGHT)}", {}, "correct"),
+        (f"<answer>{RIGHT}</answer>\n{block('f(1)')}", {"strict": True}, "correct"),
+        (RIGHT, {}, "correct"),
+        (RIGHT, {"strict": True}, "no_answer"),
+        (f"<think>{block(RIGHT)}</think>", {}, "no_answer"),
+        (block(RIGHT), {"thinking": True}, "no_answer"),
+        (f"```python\n{RIGHT}", {}, "no_answer"),
+        ("I cannot solve this.", {}, "no_answer"),
+        (block(RIGHT + " " * 500_000 + "#"), {}, "timeout"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_which_code_is_judged(response, options, status):
+    assert vg.verify("code", response, DOUBLE["calls"], **options).status == status
+
+
+@pytest.mark.parametrize("kind", ["stdin", "calls", "asserts"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "\0",
+        "'\ud800'",
+        "(" * 5000,
+        "x = " + "-" * 100_000 + "1",
+        "x = 1" + "+1" * 100_000,
+        "def f(x): return '\\ud800'\nprint(f(1))",
+        "import os\nos.closerange(0, 99)",
+        "import os\nfor fd in range(3, 20):\n"
+        "    try: os.write(fd, bytes(8))\n    except OSError: pass",
+        "import json\njson.dumps = lambda *a: '[' * 10 ** 5\ndef f(x): pass",
+        'import json\njson.dumps = lambda *a: \'["value", {"dict": [1]}]\'\ndef f(x): pass',
+        "class E(Exception):\n    __str__ = None\nraise E",
+    ],
+    ids=lambda code: ascii(code[:20]),
+)
+def test_no_response_causes_an_error(code, kind):
+    assert vg.verify("code", block(code), DOUBLE[kind]).score == 0
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        None,
+        "print(1)",
+        {"inputs": [], "outputs": []},
+        {"inputs": ["1"], "outputs": []},
+        {"inputs": [1], "outputs": [2], "fn_name": "f"},
+        {"tests": "assert f(1) =="},
+        {"tests": "import no_such_module\nassert f(1) == 2"},
+        {"tests": "assert True"},
+        {"tests": "def check(candidate):\n    assert candidate(1) == 2"},
+    ],
+)
+def test_an_unusable_reference_is_an_error(reference):
+    assert vg.verify("code", block(RIGHT), reference).status == "error"
+
+
+@pytest.mark.parametrize("options", [{"timeout": 0}, {"sandbox": "nowhere"}])
+def test_a_bad_option_is_refused(options):
+    with pytest.raises(vg.UsageError):
+        vg.verify("code", RIGHT, DOUBLE["calls"], **options)
