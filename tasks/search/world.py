@@ -222,7 +222,7 @@ def _word(number: int) -> str:
     number, first = divmod(number, len(_FIRST))
     number, last = divmod(number, len(_LAST))
     second, third = divmod(number, len(_MIDDLE))
-    return (_FIRST[first] + _MIDDLE[second] + _MIDDLE[third] + _LAST[last]).capitalize()
+    return f"{_FIRST[first]}{_MIDDLE[second]}{_MIDDLE[third]}{_LAST[last]}".capitalize()
 
 
 def _names(rng: Random, kind: str, count: int, words: list[str]) -> list[str]:

@@ -23,7 +23,7 @@ from verdictgym.verifiers.sql.values import invented, near
 # From this many rows on, a pattern in a table's data is taken as a rule and not as chance.
 _EVIDENCE_ROWS = 50
 # A column of text in which this share of the values differ is taken to hold names.
-_NAME_SHARE = 0.8
+_NAME_SHARE = 0.7
 # Real rows that pass a test are fetched when the sample may have missed them.
 _WITNESSES = 3
 _MAX_TESTS = 30

@@ -10,18 +10,24 @@ from verdictgym.verifiers.sql.database import Database
 from verdictgym.verifiers.sql.engine import Budget, Engine, OverBudget, QueryFailed, Result, Row
 from verdictgym.verifiers.sql.expectation import Expectation
 from verdictgym.verifiers.sql.hints import read_hints
+from verdictgym.verifiers.sql.mutants import mutants
 from verdictgym.verifiers.sql.plan import make_plan
 from verdictgym.verifiers.sql.schema import Schema
-from verdictgym.verifiers.sql.store import build_database, build_store, read_variant
+from verdictgym.verifiers.sql.store import Variant, build_database, build_store, read_variant
 from verdictgym.verifiers.sql.tokens import ending, words
 from verdictgym.verifiers.sql.variants import crowd_recipes, draw_variant, recipes
 
-# While too few variants give the reference something to return, more are drawn.
-_ROUNDS, _TELLING = 4, 6
+# More are drawn, this many times at most, while a near miss of the reference goes unnoticed or too
+# few variants give it something to return.
+_ROUNDS, _TELLING = 5, 6
 # A response that returns many more rows than the reference is wrong however ties are read.
 _SPARE_ROWS = 300
+# The share of variants on which a response may differ because the reference is arbitrary there.
+_EXCUSABLE = 0.75
 _NEEDS_TABLES = re.compile(r"rowid|\boid\b|indexed\s|sqlite_|pragma_", re.IGNORECASE)
 _BUDGET = Budget()
+
+Case = tuple[Engine, Expectation]
 
 
 class Suite:
@@ -31,17 +37,24 @@ class Suite:
         hints = read_hints(query, self.schema)
         plans = make_plan(database, hints)
         rng = Random(derive_seed(query))
-        wanted = recipes(plans, hints, rng)
-        variants = [draw_variant(plans, recipe, rng) for recipe in crowd_recipes(plans, hints)]
-        kept = len(variants) + len(wanted)
-        for _ in range(_ROUNDS):
-            variants += [draw_variant(plans, recipe, rng) for recipe in wanted]
-            self.store, self.size = build_store(self.schema, variants), len(variants)
-            found = self._expect(_NEEDS_TABLES.search(query) is not None)
-            telling = [one for _, one in found if not _is_nothing(one.result.rows)]
-            if len(telling) >= _TELLING:
+        wanted = recipes(plans, hints, rng) + crowd_recipes(plans, hints)
+        survivors, telling = mutants(query), 0
+        variants: list[Variant] = []
+        for attempt in range(_ROUNDS):
+            drawn = [draw_variant(plans, recipe, rng) for recipe in wanted]
+            self._keep(drawn)
+            exposing = {mutant: self._first_to_expose(mutant) for mutant in survivors}
+            survivors = [mutant for mutant, number in exposing.items() if number is None]
+            for _, expected in self.cases:
+                tells = not _is_nothing(expected.result.rows)
+                needed = expected.variant in exposing.values() or (tells and telling < _TELLING)
+                if needed or not attempt:
+                    variants.append(drawn[expected.variant])
+                    telling += tells
+            if telling >= _TELLING and not survivors:
                 break
-        self.cases = [case for case in found if case[1].variant < kept or case[1] in telling]
+        if attempt:
+            self._keep(variants)
         self.cells = sum(len(rows) * len(rows[0]) for v in variants for rows in v.values() if rows)
         #: Whether no variant changed the reference's result, so that agreeing proves little.
         self.blind = all(one.result.rows == original for _, one in self.cases) or (
@@ -51,10 +64,7 @@ class Suite:
 
     def difference(self, response: str, *, fresh: bool = False) -> str | None:
         """Where and how the response departs from the reference. `fresh` reruns the reference."""
-        needs_tables = _NEEDS_TABLES.search(response) is not None
-        cases = self.cases
-        if needs_tables or fresh:
-            cases = self._expect(needs_tables or _NEEDS_TABLES.search(self.query) is not None)
+        cases = self._expect(response) if fresh or _NEEDS_TABLES.search(response) else self.cases
         excused = []
         for engine, expected in cases:
             rows = expected.result.rows
@@ -71,13 +81,31 @@ class Suite:
                 return reason
             excused.append(reason)
         # A reference that is arbitrary nearly everywhere must not let a constant through.
-        if excused and 2 * len(excused) > sum(not _is_nothing(e.result.rows) for _, e in cases):
+        if excused and len(excused) > _EXCUSABLE * sum(
+            not _is_nothing(e.result.rows) for _, e in cases
+        ):
             return excused[0]
         if self.blind and not self._essentials() <= set(words(response)):
             return "No database tells the two apart, and it omits a name or value of the reference."
         return None
 
-    def _expect(self, real_tables: bool) -> list[tuple[Engine, Expectation]]:
+    def _keep(self, variants: list[Variant]) -> None:
+        self.store, self.size = build_store(self.schema, variants), len(variants)
+        self.cases = self._expect()
+
+    def _first_to_expose(self, mutant: str) -> int | None:
+        for engine, expected in self.cases:
+            rows = len(expected.result.rows) + _SPARE_ROWS
+            try:
+                found = engine.run(mutant, _BUDGET, rows, expected.variant)
+            except QueryFailed:
+                return expected.variant
+            if self._judge(engine, expected, found):
+                return expected.variant
+        return None
+
+    def _expect(self, response: str = "") -> list[Case]:
+        real_tables = _NEEDS_TABLES.search(self.query + response)
         found = []
         for number in range(self.size):
             with suppress(QueryFailed):  # a variant on which the reference fails shows nothing

@@ -1,0 +1,54 @@
+"""Near misses of a reference. Variants are drawn until they expose these, and so their like."""
+
+from collections.abc import Iterator
+
+from verdictgym.verifiers.sql.tokens import tokens
+
+# `x IS NOT x'00' || y` always holds, so it takes a condition out whatever stands around it.
+_ALWAYS = "IS NOT x'00' ||"
+_SWAPS = {
+    ">": (">=", _ALWAYS),
+    ">=": (">", _ALWAYS),
+    "<": ("<=", _ALWAYS),
+    "<=": ("<", _ALWAYS),
+    "!=": (_ALWAYS,),
+    "<>": (_ALWAYS,),
+    "like": (_ALWAYS,),
+    "or": ("and",),
+    "desc": ("asc",),
+    "distinct": ("",),
+    "max": ("min",),
+    "min": ("max",),
+    "sum": ("max", "avg"),
+    "avg": ("max",),
+    "left": ("inner",),
+    "intersect": ("union",),
+    "except": ("union",),
+    "union": ("intersect", "union all"),
+    "rank": ("dense_rank",),
+    "dense_rank": ("rank",),
+}
+_BEFORE_A_BOUND = {">", ">=", "<", "<=", "between", "and"}
+# Enough for a query with ten conditions, and it bounds the first check of a longer one.
+_MAX_MUTANTS = 40
+
+
+def mutants(query: str) -> list[str]:
+    """Copies of the query with one token changed. Some may be invalid, or mean the same."""
+    parts = tokens(query)
+    found = [
+        " ".join([*parts[:position], change, *parts[position + 1 :]])
+        for position in range(1, len(parts))
+        for change in _changes(parts[position - 1], parts[position], parts[position + 1 :][:1])
+    ]
+    return found[:_MAX_MUTANTS]
+
+
+def _changes(before: str, token: str, after: list[str]) -> Iterator[str]:
+    yield from _SWAPS.get(token, ())
+    if token == "=" and after and after[0][0] in "'\"0123456789":
+        yield _ALWAYS
+    if token == "(" and before in ("sum", "avg"):
+        yield "( distinct"
+    if token.isdecimal() and len(token) < 18 and before in _BEFORE_A_BOUND:
+        yield from (str(int(token) - 1), str(int(token) + 1))
