@@ -32,8 +32,8 @@ class Part:
     @classmethod
     def draw(cls, rng: Random, step: Step) -> Self:
         parameter = str(rng.choice(step.parameters))
-        slips = tuple(step.code.replace(*bug).replace("K", parameter) for bug in step.bugs)
-        text, code = step.text.replace("K", parameter), step.code.replace("K", parameter)
+        slips = tuple(step.code.replace(*bug).replace("$", parameter) for bug in step.bugs)
+        text, code = step.text.replace("$", parameter), step.code.replace("$", parameter)
         return cls(step.name, step.takes, step.gives, text, code, slips)
 
     def __call__(self, xs: Any) -> Any:

@@ -10,6 +10,8 @@ from verdictgym.tasks.code.steps import STEPS
 def test_each_slip_changes_its_step_and_neither_raises(step):
     rng = Random(0)
     part = Part.draw(rng, step)
+    assert part.text.split()[0] == step.text.split()[0]
+    assert ("$" in step.text) == ("$" in step.code)
     inputs = [draw_input(rng, step.takes, length % 14) for length in range(300)]
     for slip in part.slips:
         faulty = Part(part.name, part.takes, part.gives, part.text, slip, ())

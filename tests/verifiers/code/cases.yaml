@@ -177,9 +177,8 @@
     - "out = open(1, 'w')\nout.write(str(sum(map(int, open('/dev/stdin').read().split()[1:]))))"
     - "input()\nprint(sum(map(int, input().split())))\nexit()\nprint(0)"
     - |
-      import functools, sys, threading
+      import sys, threading
       sys.setrecursionlimit(10 ** 6); threading.stack_size(1 << 28)
-      @functools.cache
       def deep(n): return n and deep(n - 1)
       threading.Thread(target=lambda: print(deep(30000) + sum(map(int, sys.stdin.read().split()[1:])))).start()
   wrong:
