@@ -100,6 +100,14 @@ def test_a_full_context_is_a_failure_and_not_an_error():
     assert (only.stop_reason, only.prompt_tokens + only.completion_tokens) == ("length", 40)
 
 
+@pytest.mark.parametrize("shares", [True, False])
+def test_each_reply_in_a_batch_stops_at_the_end_of_the_models_positions(shares):
+    policy = HFPolicy(chat_model(TOKENIZER, "gpt2", n_positions=40), TOKENIZER, temperature=0)
+    policy.model.shares_prefixes = shares
+    found = policy.generate_batch([chat_request("1"), chat_request("1" * 25)])
+    assert [one.prompt_tokens + one.completion_tokens for one in found] == [40, 40]
+
+
 def test_a_bfloat16_folder_loads_as_float32_on_a_cpu(tmp_path):
     policy = HFPolicy.load(save_chat_model(tmp_path, dtype="bfloat16"))
     assert policy.model.module.dtype == (

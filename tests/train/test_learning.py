@@ -9,7 +9,7 @@ from verdictgym.train import load_settings, loop, train
 
 # Three guesses that ignore the hints find 3 secrets in 7. This allows for 256 episodes' noise.
 IGNORING_HINTS = 3 / 7 + 0.08
-SHORTER = {"tiny-grpo": 150, "tiny-ppo": 100, "tiny-selfplay": 100}
+SHORTER = {"tiny-grpo": 150, "tiny-ppo": 100, "tiny-selfplay": 150}
 
 
 def run(recipe, out):

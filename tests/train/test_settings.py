@@ -49,6 +49,11 @@ def test_a_file_of_its_own_is_tested_whole(questions, tmp_path):
     assert not plan(questions).held_out
 
 
+def test_other_environments_bring_their_own_tests():
+    tasks = plan_tasks(load_settings("smollm-mixture", {"envs": "games/Wordle-v0"}))
+    assert {row.env_id for row in tasks.tests} == {"games/Wordle-v0"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_extends_a_recipe_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "mine.yaml"

@@ -49,7 +49,10 @@ class Sampler:
     def complete(self, drafts: Sequence[Draft], temperature: float) -> None:
         """Fill in each draft. At temperature 0, take the likeliest tokens."""
         if not self.model.shares_prefixes:
-            return self._generate(drafts, temperature)
+            # `generate` goes on with finished replies, which must not run past the context's end.
+            for limit in {draft.max_tokens for draft in drafts}:
+                self._generate([d for d in drafts if d.max_tokens == limit], temperature)
+            return
         if sum(states.nbytes for states in self._states) > _CACHE_BYTES:
             self.forget()
         distinct: dict[tuple[int, ...], int] = {}
@@ -59,7 +62,7 @@ class Sampler:
         except BaseException:
             self.forget()  # the tree may hold nodes that were never computed
             raise
-        return self._decode(drafts, rows, logits, paths, temperature)
+        self._decode(drafts, rows, logits, paths, temperature)
 
     def _prefill(self, prompts: Sequence[Sequence[int]]) -> tuple[Tensor, list[Path]]:
         found: dict[int, tuple[Tensor, Path]] = {}
@@ -155,10 +158,10 @@ class Sampler:
             return torch.full_like(logits, -torch.inf).scatter(1, chosen, 0.0)
 
         # The model's own settings may hold a repetition penalty, which training would not see.
-        module, longest = self.model.module, max(draft.max_tokens for draft in drafts)
+        module = self.model.module
         own = module.generation_config
         module.generation_config = GenerationConfig(
-            max_new_tokens=longest, eos_token_id=stop, pad_token_id=stop
+            max_new_tokens=drafts[0].max_tokens, eos_token_id=stop, pad_token_id=stop
         )
         try:
             with self.model.precision():

@@ -152,7 +152,7 @@ def load_settings(
 
     A file may begin from a built-in recipe by naming it as `extends`.
     """
-    values = {**_read(str(recipe)), **(changes or {})}
+    values = _changed(_read(str(recipe)), changes or {})
     names = [setting.name for setting in fields(Settings)]
     for name in values:
         if name not in names:
@@ -207,7 +207,13 @@ def _read(recipe: str) -> dict[str, Any]:
     base = values.pop("extends", None)
     if base is not None and base not in recipe_names():
         raise unknown("recipe to extend", base, recipe_names())
-    return {**_read(base), **values} if base else values
+    return _changed(_read(base), values) if base else values
+
+
+def _changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    # The tests that went with the old environments would say nothing about the new ones.
+    untested = {"eval_envs": ()} if "envs" in changes else {}
+    return {**values, **untested, **changes}
 
 
 def _env_entry(entry: Any) -> dict[str, Any]:

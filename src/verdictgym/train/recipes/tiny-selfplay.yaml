@@ -3,13 +3,15 @@
 model: tiny
 envs:
   - id: games/Nim-v0
-    options: {heaps: 1, max_size: 15, max_take: 2, skill: 1, brief: true}
+    options: {heaps: 1, max_size: 8, max_take: 2, skill: 1, brief: true}
 self_play: true
 steps: 200
-groups: 16
+groups: 8
 group_size: 8
 max_tokens: 1
-learning_rate: 1.0e-3
+credit: turn
+gamma: 0.8
+learning_rate: 2.0e-3
 entropy_weight: 0.05
 final_entropy_weight: 0.0
 measure_kl: true
