@@ -11,6 +11,7 @@ from verdictgym.core.reply import parse_int
 _START_LIMIT = 1000
 # `parse_int` reads this much with room to spare.
 _BOUND = 10**18
+_HIGHER, _LOWER, _CORRECT = Outcome("Higher."), Outcome("Lower."), Outcome.won("Correct.")
 
 
 class GuessNumber(Env):
@@ -75,14 +76,21 @@ class GuessNumber(Env):
         if not self.low <= guess <= self.high:
             raise InvalidMove(f"Guess from {self.low} to {self.high}.")
         before = self.ceiling - self.floor
-        if guess <= self.secret:
-            self.floor = max(self.floor, guess + (guess < self.secret))
-        if guess >= self.secret:
-            self.ceiling = min(self.ceiling, guess - (guess > self.secret))
+        if guess < self.secret:
+            outcome = _HIGHER
+            if guess >= self.floor:
+                self.floor = guess + 1
+        elif guess > self.secret:
+            outcome = _LOWER
+            if guess <= self.ceiling:
+                self.ceiling = guess - 1
+        else:
+            outcome = _CORRECT
+            self.floor = self.ceiling = guess
+        if not self.dense:
+            return outcome
         narrowing = (before - (self.ceiling - self.floor)) / (self.high - self.low + 1)
-        if guess == self.secret:
-            return Outcome.won("Correct.", narrowing=narrowing)
-        return Outcome.going("Higher." if guess < self.secret else "Lower.", narrowing=narrowing)
+        return outcome._replace(shaping={"narrowing": narrowing})
 
     def oracle_move(self) -> str:
         return str((self.floor + self.ceiling) // 2)

@@ -129,10 +129,12 @@ class Env(gymnasium.Env[str, str]):
 
     def instructions(self) -> str:
         """What the first observation says after the problem."""
-        lines = [tool.instructions for tool in self._added_tools.values()]
-        if self.max_turns > 1:
-            lines.append(f"You have {self.max_turns} turns.")
-        return "\n".join([*lines, self.reply_format])
+        text, turns = self.reply_format, self.max_turns
+        if turns > 1:
+            text = f"You have {turns} turns.\n{text}"
+        for tool in reversed(self._added_tools.values()):
+            text = f"{tool.instructions}\n{text}"
+        return text
 
     def extra_info(self) -> dict[str, Any]:
         """More entries for `info`."""
@@ -177,7 +179,8 @@ class Env(gymnasium.Env[str, str]):
         self.rng = Random(derive_seed(self._seed, self.split or "train"))
         for tool in self._added_tools.values():
             tool.reset()
-        self._pick_task(options)
+        if options or self.num_tasks is not None:
+            self._pick_task(options)
         problem = self._draw_problem()
         instructions = self.instructions()
         self._running = True

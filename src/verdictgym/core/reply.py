@@ -10,6 +10,7 @@ from verdictgym.core.tool import USUAL_ARGUMENT, ToolCall
 
 _THINK_TAG = re.compile(r"(</?think>)")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_FLAT_GROUP = re.compile(r"[^\\{}]*+\}")
 _FENCE = re.compile(r"(`{3,})[ \t]*([\w+-]*)[ \t]*")
 _OPENING = re.compile(r"<answer>|<tool_call>|<search>|```")
 _FENCE_TOOLS = {"python": "python", "python3": "python", "py": "python"}
@@ -82,6 +83,8 @@ def marked_answer(text: str, *, boxes: bool = True) -> str | None:
     """
     tag = text.rfind("<answer>")
     box = text.rfind("\\boxed{") if boxes else -1
+    if tag < 0 <= box and (flat := _FLAT_GROUP.match(text, box + 7)):
+        return flat[0][:-1].strip() or None
     if box > tag:
         end = closing_brace(text, box + 7)
         if end < 0:
@@ -132,10 +135,12 @@ def parse_reply(
     The first tool call ends the reply. It is run unless an answer tag came before it. A call that
     cannot be read raises `InvalidMove`.
     """
-    text = visible_text(reply, thinking)
+    text = visible_text(reply, thinking) if thinking or "think>" in reply else reply
+    if not tools:
+        return Reply(text, marked_answer(text, boxes=boxes))
     position, answered = 0, False
     unclosed: set[str] = set()
-    while tools and (opening := _OPENING.search(text, position)):
+    while opening := _OPENING.search(text, position):
         start, position = opening.span()
         if opening[0] in unclosed:  # looking for its end again would be quadratic
             continue
