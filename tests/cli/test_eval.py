@@ -121,3 +121,11 @@ def test_after_a_full_disk_the_resumed_run_has_every_episode_once(cli):
     for folder in "full", "whole":
         assert evaluate("--policy", "random", "--out", folder) == 0
     assert same_files("full", "whole")
+
+
+@pytest.mark.parametrize("name", ["gsm8k", "math500", "aime24", "amc23"])
+def test_the_oracle_solves_every_task_of_a_public_data_set(data, capsys, name):
+    path = data / "math" / "tasks" / f"{name}_test.jsonl"
+    assert main(["eval", "math/Dataset-v0", f"-otasks={path}", "--policy=oracle", "--json"]) == 0
+    figures = json.loads(capsys.readouterr().out)["envs"]["math/Dataset-v0"]
+    assert figures["successes"] == figures["episodes"] == len(path.read_bytes().splitlines())

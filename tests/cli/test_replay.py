@@ -68,7 +68,9 @@ def test_a_byte_order_mark_blank_lines_and_a_torn_last_line_are_read_past(replay
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("{oops\n", "line 1 is not JSON"),
+        ("{oops\n", "line 1 is not one JSON value"),
+        ("{}\r{}\r", "line 1 is not one JSON value"),
+        ("", "holds no episodes"),
         ("[1]\n", "no format_version"),
         ('{"format_version": 1}\n', "line 1 is not an episode"),
         ('{"format_version": 2}\n', "newer VerdictGym"),

@@ -93,16 +93,25 @@ def test_seeds_give_runs_that_share_no_task(tmp_path, whole):
         (lambda lines: lines[:7], 13),
         (lambda lines: [*lines[:7], lines[7][:40]], 13),
         (lambda lines: [*lines[:7], lines[7][:-1]], 13),
-        (lambda lines: [*lines[:3], b"\0" * 50 + b"\n", *lines[4:]], 1),
         (lambda lines: [*lines[::-1], b"\n", lines[0]], 0),
     ],
-    ids=["finished", "stopped", "torn", "no-newline", "damaged", "shuffled-and-repeated"],
+    ids=["finished", "stopped", "torn", "no-newline", "shuffled-and-repeated"],
 )
 def test_resuming_plays_only_what_is_missing(whole, damage, played_again):
     expected, path, policy = files(whole), whole / "trajectories.jsonl", Counting()
     path.write_bytes(b"".join(damage(path.read_bytes().splitlines(keepends=True))))
     run(whole, policy)
     assert policy.started == played_again and files(whole) == expected
+
+
+def test_a_damaged_line_is_set_aside_and_played_again(whole, caplog):
+    expected, path, policy = files(whole), whole / "trajectories.jsonl", Counting()
+    lines = path.read_bytes().splitlines(keepends=True)
+    lines[3] = b"\0" * 50 + lines[3][50:]
+    path.write_bytes(b"".join(lines))
+    run(whole, policy)
+    assert policy.started == 1 and "line 4 is damaged" in caplog.text
+    assert files(whole) == expected | {"trajectories.damaged": lines[3]}
 
 
 def test_resuming_tries_errors_again(tmp_path, whole):

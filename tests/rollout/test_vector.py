@@ -1,3 +1,4 @@
+import gc
 import threading
 from functools import partial
 from random import Random
@@ -103,3 +104,18 @@ def test_a_mistake_moves_no_environment():
     assert envs.get_attr("turn") == (1, 1)
     with pytest.raises(vg.UsageError, match="Did you mean 'same_step'"):
         make_vec(GUESS, autoreset_mode="samestep")
+
+
+def test_the_garbage_collector_is_left_as_it_was_even_after_an_exception(monkeypatch):
+    envs = make_vec(GUESS, 2)
+    envs.reset(seed=0)
+    gc.disable()
+    try:
+        envs.step(["junk"] * 2)
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
+    monkeypatch.setattr(envs.envs[1], "begin_step", lambda action: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        envs.step(["junk"] * 2)
+    assert gc.isenabled()

@@ -1,8 +1,9 @@
 import json
+import resource
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +18,8 @@ from verdictgym.rollout.named import load_policy, result_options
 
 # Where there is no terminal to redraw, a line of progress comes this often.
 _LOG_SECONDS = 30
+# A connection to the policy, and pipes to tools. The usual soft limit is 1,024 for a process.
+_FILES_PER_EPISODE = 8
 
 
 def command(
@@ -59,6 +62,7 @@ def command(
     given |= parse_options(policy_options)
     loaded = load_policy(policy, given)
     out = out or _new_folder()
+    _allow_open_files(concurrency * _FILES_PER_EPISODE)
     with _progress(out) as progress:
         summary = evaluate(
             ids,
@@ -86,6 +90,13 @@ def command(
         advice = f"Run again with --out {out} to retry them."
         print(f"{errors:,} episodes are errors, such as: {reason} {advice}", file=sys.stderr)
     print(f"Read the episodes with: verdictgym view {out}", file=sys.stderr)
+
+
+def _allow_open_files(wanted: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < wanted:  # "no limit" is negative on Linux
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), hard))
 
 
 def _new_folder() -> Path:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from verdictgym.core.errors import UsageError
 from verdictgym.rollout.replay import replay
 from verdictgym.rollout.run_folder import read_trajectories, to_json
 
@@ -27,6 +28,8 @@ def command(
             what = {"turn": difference.turn, "what": difference.what}
             values = {"stored": difference.stored, "replayed": difference.replayed}
             print(to_json(where | what | values))
+    if not replayed and not skipped:
+        raise UsageError(f"{run} holds no episodes. Give the folder of a run that has some.")
     print(f"Replayed {replayed:,} episodes: {differing:,} differ.", file=sys.stderr)
     for reason, count in skipped.items():
         print(f"Skipped {count:,}. {reason}", file=sys.stderr)

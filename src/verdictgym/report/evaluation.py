@@ -49,7 +49,7 @@ class _Plan:
         self._is_dataset: dict[str, bool] = {}
         self._first: dict[str, int] = {}
         for env_id in dict.fromkeys(env_ids):
-            with settings.make_env(TaskRow(env_id, options)) as env:
+            with closing(settings.make_env(TaskRow(env_id, options))) as env:
                 size = env.num_tasks
             self._first[env_id], self._is_dataset[env_id] = self.total, size is not None
             wanted = episodes or size or _GENERATED_TASKS

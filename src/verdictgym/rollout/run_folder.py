@@ -64,10 +64,10 @@ def read_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             except UsageError as error:
                 raise UsageError(f"{path}, line {number}: {error}") from error
             except (ValueError, RecursionError) as error:
-                if not line.endswith(b"\n"):
+                if _is_torn(line):
                     return
                 raise UsageError(
-                    f"{path}, line {number} is not JSON. Mend or delete it."
+                    f"{path}, line {number} is not one JSON value. Mend or delete it."
                 ) from error
             yield number, fields
 
@@ -103,6 +103,7 @@ class EpisodeLog:
         self._path = path
         self._offsets = array("q", [_MISSING]) * total
         self._end = 0
+        self._damaged = False
         if path.exists():
             self._recover(locate)
         self._file = path.open("ab", buffering=0)
@@ -154,19 +155,27 @@ class EpisodeLog:
     def _position(
         self, line: bytes, number: int, locate: Callable[[Trajectory], int | None]
     ) -> int | None:
-        if not line.endswith(b"\n") or not line.strip():
+        if _is_torn(line) or not line.strip():
             return None
         try:
             trajectory = Trajectory.from_dict(json.loads(line))
         except UsageError as error:
             raise UsageError(f"{self._path}, line {number}: {error}") from error
         except (ValueError, KeyError, TypeError, RecursionError):
-            _log.warning("%s, line %d is damaged, so its episode runs again.", self._path, number)
+            self._set_aside(line, number)
             return None
         position = locate(trajectory)
         if position is None:
             raise UsageError(f"{self._path}, line {number} is from another run. Move it out.")
-        return None if trajectory.stop_reason == "error" else position
+        return position if trajectory.stop_reason != "error" and line.endswith(b"\n") else None
+
+    def _set_aside(self, line: bytes, number: int) -> None:
+        aside = self._path.with_suffix(".damaged")
+        with aside.open("ab") as file:
+            file.write(line)
+        if not self._damaged:
+            _log.warning("%s, line %d is damaged. Such lines go to %s.", self._path, number, aside)
+        self._damaged = True
 
     def _rewrite(self) -> None:
         offsets, end = array("q", self._offsets), 0
@@ -208,6 +217,11 @@ def claim(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
         else:
             write_json(folder / SETTINGS, settings)
         yield
+
+
+def _is_torn(line: bytes) -> bool:
+    """Whether a crash may have cut this line short. A file with CR line ends is not one line."""
+    return not line.endswith(b"\n") and b"\r" not in line
 
 
 def _holds_results(folder: Path) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -201,7 +201,7 @@ async def _branch(
         raise UsageError("One side of a self-play game cannot be branched. Fork the game instead.")
     check_range("turn", turn, 0, max(len(trajectory.turns) - 1, 0))
     episodes = _groups([trajectory.row], samples)
-    with settings.make_env(trajectory.row) as env:
+    with closing(settings.make_env(trajectory.row)) as env:
 
         def play_up_to_turn() -> Midpoint:
             prompt, _ = env.reset(**trajectory.row.reset_arguments)

@@ -1,6 +1,7 @@
 """Where a trainer's tasks come from: mixtures, a difficulty ladder and a bandit."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from math import isfinite
 from random import Random
@@ -241,7 +242,7 @@ def drop_flat_groups(
 
 
 def _size(source: Source) -> int | None:
-    with make(source.env_id, **source.options) as env:
+    with closing(make(source.env_id, **source.options)) as env:
         return env.num_tasks
 
 

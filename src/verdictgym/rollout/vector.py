@@ -1,5 +1,6 @@
 """Many environments stepped together, with their verification in one batch."""
 
+import gc
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -22,6 +23,7 @@ from verdictgym.verifiers.backend import run_checks
 
 Info = dict[str, Any]
 Texts = tuple[str, ...]
+Steps = tuple[Texts, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]
 
 # Blocking environments mostly wait on processes, and more than this would only crowd the cores.
 _MAX_THREADS = 64
@@ -80,10 +82,37 @@ class VectorEnv(gymnasium.vector.VectorEnv[Texts, Any, NDArray[Any]]):
             self._observations[index] = observation
         return tuple(self._observations), self._batched([info for _, info in started], chosen)
 
-    def step(
-        self, actions: Sequence[str]
-    ) -> tuple[Texts, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]:
+    def step(self, actions: Sequence[str]) -> Steps:
         self._check(actions)
+        # A step holds thousands of small dicts at once, all freed by its end. They would set off
+        # collections that find nothing, and that cost a sixth as much as a cheap game's moves.
+        pause = gc.isenabled() and not self._blocking
+        if pause:
+            gc.disable()
+        try:
+            return self._step(actions)
+        finally:
+            if pause:
+                gc.enable()
+
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """Call a method on each environment, or read an attribute of each."""
+        found = [getattr(env, name) for env in self.envs]
+        return tuple(one(*arguments, **keywords) if callable(one) else one for one in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        for env, value in zip(self.envs, self._one_each(name, values), strict=True):
+            setattr(env, name, value)
+
+    def close_extras(self, **keywords: Any) -> None:
+        self._map(lambda index: self.envs[index].close(), range(self.num_envs))
+        if self._threads is not None:
+            self._threads.shutdown()
+
+    def _step(self, actions: Sequence[str]) -> Steps:
         envs, finished = self.envs, self._finished.tolist()
 
         def restart(index: int) -> Step:
@@ -108,23 +137,6 @@ class VectorEnv(gymnasium.vector.VectorEnv[Texts, Any, NDArray[Any]]):
         final = self._restart(infos) if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
         info = self._batched(infos, np.arange(self.num_envs)) | final
         return tuple(observations), np.array(rewards, np.float64), terminated, truncated, info
-
-    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
-        """Call a method on each environment, or read an attribute of each."""
-        found = [getattr(env, name) for env in self.envs]
-        return tuple(one(*arguments, **keywords) if callable(one) else one for one in found)
-
-    def get_attr(self, name: str) -> tuple[Any, ...]:
-        return self.call(name)
-
-    def set_attr(self, name: str, values: Any) -> None:
-        for env, value in zip(self.envs, self._one_each(name, values), strict=True):
-            setattr(env, name, value)
-
-    def close_extras(self, **keywords: Any) -> None:
-        self._map(lambda index: self.envs[index].close(), range(self.num_envs))
-        if self._threads is not None:
-            self._threads.shutdown()
 
     def _check(self, actions: Sequence[str]) -> None:
         # Before anything moves, so that a mistake leaves no environment a step ahead.
