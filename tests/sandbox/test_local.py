@@ -192,3 +192,17 @@ def test_bad_settings_are_explained(option, message):
 def test_a_file_must_lie_in_the_scratch_folder():
     with pytest.raises(vg.UsageError, match="relative path"):
         get_sandbox().run("", files={"../x": ""})
+
+
+class Installed(Local):
+    def settings(self):
+        return super().settings() | {"paths": [str(Path(vg.__file__).parent.parent)]}
+
+
+def test_an_installed_copy_of_the_package_is_hidden():
+    box = Pool(Installed(), Limits())
+    seen = box.run(f"import os; print(os.listdir({str(Path(vg.__file__).parent)!r}))").stdout
+    box.close()
+    if not box.isolation().namespaces:
+        pytest.skip("only namespaces can hide a folder inside a readable one")
+    assert seen == "[]\n"

@@ -108,6 +108,7 @@ class _Tests:
             exec(code, self._namespace)
             for name in [name for name, value in self._namespace.items() if _is_stub(value)]:
                 del self._namespace[name]
+            self._line.shared = self._line.classes()
         self._names.shadowed = {*shadowed, self._name.partition("(")[0]}
         for name in self._names.shadowed:
             self._namespace.pop(name, None)

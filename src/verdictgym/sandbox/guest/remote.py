@@ -20,6 +20,7 @@ _PREDICATES = frozenset(
     | {"is_integer", "difference", "symmetric_difference"}
     | {name for name in dir(str) if name.startswith("is")}
 )
+_BUILT_IN = (BaseException, tuple, frozenset, int, float, str, bytes)
 
 
 class Broken(BaseException):
@@ -33,29 +34,30 @@ class Line:
         self._ask = ask
         #: Where the tests define their classes, whose instances cross by their fields.
         self.namespace: dict[str, Any] = {}
+        #: Those that the solution may return: the prompt's, and any that it was sent. A helper of
+        #: the tests', such as one that compares loosely, is not its to make.
+        self.shared: dict[str, type] = {}
         self.used = self.lost = False
         #: Why the solution cannot pass, whatever the tests go on to catch.
         self.failure: str | None = None
         self._stand_ins: dict[int, Remote] = {}
         self._exceptions: dict[str, type[Exception]] = {}
         self._callbacks: list[Any] = []
-        self._classes: dict[str, type] = {}
         self._stdout = sys.stdout
+
+    def classes(self) -> dict[str, type]:
+        """The classes defined so far whose instances are no more than their fields."""
+        own = [k for k in self.namespace.values() if type(k) is type and k.__module__ == "__main__"]
+        return {kind.__name__: kind for kind in own if not issubclass(kind, _BUILT_IN)}
 
     def request(self, operation: str, *arguments: Any) -> Any:
         self.used = True
         if self.failure:
             raise Broken(self.failure)
-        self._classes = {
-            name: kind
-            for name, kind in self.namespace.items()
-            if type(kind) is type and kind.__module__ == "__main__" and not _is_special(kind)
-        }
-        encoder = Encoder(self._describe, self._classes)
-        sent = encoder.message(arguments)
-        message: Any = (operation, sent, list(self._classes), sys.stdout is not self._stdout)
+        objects, sent = self._encode(arguments)
+        message: Any = (operation, sent, list(self.shared), sys.stdout is not self._stdout)
         while True:
-            outcome, value = self._exchange(message, encoder.objects, sent[1])
+            outcome, value = self._exchange(message, objects, sent[1])
             if outcome != "callback":
                 break
             message = ("answer", *self._call_back(*value))
@@ -75,7 +77,7 @@ class Line:
             outcome, body, *printed = json.loads(answer)
             if outcome == "failed":
                 raise Broken(str(body)[:1000])
-            decoder = Decoder(self._resolve, lambda name: object.__new__(self._classes[name]))
+            decoder = Decoder(self._resolve, lambda name: object.__new__(self.shared[name]))
             if outcome == "callback":
                 number, arguments, keywords = decoder.value(body)
                 return outcome, (self._callbacks[number], arguments, keywords)
@@ -95,7 +97,16 @@ class Line:
             outcome = "value"
         except Exception as error:
             outcome, value = "raised", (type(error).__name__, str(error))
-        return outcome, Encoder(self._describe, self._classes).message(value)
+        return outcome, self._encode(value)[1]
+
+    def _encode(self, value: Any) -> tuple[list[Any], list[Any]]:
+        classes = self.classes()
+        encoder = Encoder(self._describe, classes)
+        message = encoder.message(value)
+        if classes:
+            sent = {entry[2] for entry in message[1] if entry[0] == "object"}
+            self.shared |= {name: classes[name] for name in sent}
+        return encoder.objects, message
 
     def _describe(self, value: Any) -> list[Any]:
         if isinstance(value, Remote):
@@ -123,10 +134,6 @@ class Line:
             else:
                 parent = self._exceptions.setdefault(name, type(name, (parent,), {}))
         return parent
-
-
-def _is_special(kind: type) -> bool:
-    return issubclass(kind, BaseException) or hasattr(kind, "assertEqual")
 
 
 def _exception(kind: type[Exception], arguments: tuple[Any, ...], text: str) -> Exception:
