@@ -66,4 +66,4 @@ _PIECES = r"""
 PIECES = [" ", *_PIECES.split()]
 
 # (answer, reference): each once raised an exception or took too long.
-FUZZ_FINDINGS = [("\\Gamma(10^{-999})", "\\mathbb{R}")]
+FUZZ_FINDINGS = [("\\Gamma(10^{-999})", "\\mathbb{R}"), ("Im(\\emptyset)", "1")]

@@ -268,7 +268,7 @@ class ExpressionParser(Cursor):
 
     def _arguments(self) -> tuple[Node, ...]:
         node = self.atom()
-        return node.args if node.kind in ("tuple", "set") else (node,)
+        return node.args if node.kind in ("tuple", "set") and node.args else (node,)
 
     def _function(self) -> Node:
         name = self.advance().text

@@ -15,6 +15,8 @@ MAX_GAP_CHARS = 120
 _BOX_OPENING = re.compile(r"\\(?:boxed|fbox|framebox)(?![A-Za-z])")
 _OPENING = re.compile(rf"{_BOX_OPENING.pattern}|<answer>")
 _BOX = re.compile(r"\\[a-z]+(?:\s{0,9}(\{)| ([^\s$]{1,80}))")
+# The rest of a box whose groups hold no groups, which is found without counting braces.
+_SHALLOW = re.compile(r"(?:[^{}\\]++|\\.|\{(?:[^{}\\]++|\\.)*+\})*+\}", re.DOTALL)
 _CORRECTION = re.compile(
     r"\b(?:wrong|incorrect|mistake|error|wait|actually|oops|sorry|no|not|instead|rather|correct\w*"
     r"|recheck\w*|recount\w*|revis\w+|mean)\b",
@@ -121,7 +123,12 @@ def _box(text: str, start: int) -> Mark | None:
 def _braced(text: str, start: int, begin: int) -> Mark:
     end = text.find("}", begin, begin + MAX_ANSWER_CHARS)
     if end < 0 or "{" in text[begin:end] or text[end - 1] == "\\":
-        end = begin + closing_brace(text[begin : begin + MAX_ANSWER_CHARS + 1], 0)
+        shallow = _SHALLOW.match(text, begin, begin + MAX_ANSWER_CHARS + 1)
+        end = (
+            shallow.end() - 1
+            if shallow
+            else begin + closing_brace(text[begin : begin + MAX_ANSWER_CHARS + 1], 0)
+        )
     if end >= begin:
         return Mark(start, end + 1, text[begin:end].strip())
     if len(text) - begin > MAX_ANSWER_CHARS and not _OPENING.search(text, begin):

@@ -85,7 +85,8 @@ _PRICE = re.compile(rf"(\\\$|[€£¥₹]){_SPACE}({_NUMBER})?")
 # Most answers need none of the above.
 _PLAIN = re.compile(
     r"(?:[-+*/=()\[\]{}0-9a-df-zA-DF-Z](?<!\*\*)(?<![a-z]{2})(?<!\dx)|\.(?=\d)|\^(?=\{?[-\d])"
-    r"|\\(?:d?frac|sqrt|pi|cdot|times|%)|(?<=\d)x(?!10)|,? (?!\d{3}|x 10))++"
+    r"|\\(?:d?frac|sqrt|pi|cdot|times|infty|cup|approx|%)|\\left(?=[(\[])|\\right(?=[)\]])"
+    r"|,(?=-|\d\d?(?!\d))|(?<=\d)x(?!10)|,? (?!\d{3}|x 10))++"
 )
 
 

@@ -19,12 +19,18 @@ from verdictgym.verifiers.math.tree import (
     Node,
     OverBudget,
     Unsupported,
+    integer,
     negated,
     symbol,
 )
 from verdictgym.verifiers.math.vocabulary import NUMBER_WORDS
 
-_SIMPLE = re.compile(r"(-?)(?:(\d+(?:\.\d+)?)|\\d?frac\{(\d+)\}\{(\d+)\})", re.ASCII)
+# The commonest answers, which need no tokens: a number and at most one factor or sign.
+_SIMPLE = re.compile(
+    r"(-?)(?:(\d+(?:\.\d+)?)|\\d?frac\{(\d+)\}\{(\d+)\}|(?=\\[ps]))"
+    r"(?: ?(?:(\\pi)|\\sqrt\{(\d+)\}|(?:(\^\\circ|\^\{\\circ\})|(\\%))))?",
+    re.ASCII,
+)
 _IN_BASE = re.compile(
     r"\(?(?:\\text\{)?([0-9][0-9A-Fa-f]*|[A-F][0-9A-F]+)\}?\)?"
     r"(?:_\{?(?:\(|\\text\{)?| ?(?:\\text\{)? ?\(?(?:in )?base ?\}? ?)(\d\d?|[a-z]{3,8})\)?\}{0,2}"
@@ -42,9 +48,7 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
     if len(text) > MAX_ANSWER_CHARS:
         raise OverBudget(f"the answer is longer than {MAX_ANSWER_CHARS} characters")
     if simple := _SIMPLE.fullmatch(text):
-        sign, whole, top, bottom = simple.groups()
-        node = number(whole) if whole else Node("div", (number(top), number(bottom)))
-        return negated(node) if sign else node
+        return _simple(*simple.groups())
     if ("_" in text or "base" in text) and (based := _IN_BASE.fullmatch(text)):
         radix = str(NUMBER_WORDS.get(based[2], based[2]))
         if radix.isdigit() and (based[1].isdigit() or int(radix) > 10):
@@ -72,6 +76,19 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         if is_calculus:
             raise
         return phrase(tokens)
+
+
+def _simple(*parts: str) -> Node:
+    sign, whole, top, bottom, pi, radicand, degrees, percent = parts
+    factors = [number(whole)] if whole else []
+    if top:
+        factors.append(Node("div", (number(top), number(bottom))))
+    if pi or radicand:
+        factors.append(symbol("pi") if pi else Node("root", (number(radicand), integer(2))))
+    node = factors[0] if len(factors) == 1 else Node("mul", tuple(factors))
+    if degrees or percent:
+        node = Node("deg" if degrees else "pct", (node,))
+    return negated(node) if sign else node
 
 
 def _formula(tokens: list[Token]) -> Node:

@@ -14,6 +14,7 @@ _AFTER_ANSWER = re.compile(
     r"(?:\*\*)?:?| ?[:=：]|(?:(?<=inal [Aa]nswer)|(?<=inal [Aa]nswer\*\*))(?= ?[-\d$\\])|(?=\n))"
     r"(?:\*\*(?=[\s:]))?:?\s{0,9}"
 )
+_CHINESE_MARKER = re.compile("答案[是为:：]{1,2}")
 _ONLY_NUMBER = re.compile(r"-?[0-9.]{1,40}")
 _HEADING = re.compile(r"[A-Za-z*]{3,}|\d+[.)] +[A-Za-z*]")
 _SENTENCE_END = re.compile(r"(?<![ap]\.m)[.?](?:\$|\\\]|\*\*)?\s+(?=[A-Z(]|$)|\n|。")
@@ -69,6 +70,8 @@ def stated_answer(text: str) -> str | None:
             begin = hashes + 4
     if (letter := text.rfind("A:")) > begin and (letter == 0 or text[letter - 1] == "\n"):
         begin = letter + 2
+    if not text.isascii() and (marker := _CHINESE_MARKER.match(text, max(text.rfind("答案"), 0))):
+        begin = max(begin, marker.end())
     end = len(text)
     for _ in range(MAX_MENTIONS):
         end = max(text.rfind("nswer", begin + 1, end), text.rfind("NSWER", begin + 1, end))
@@ -90,7 +93,8 @@ def stated_answer(text: str) -> str | None:
         rest = rest[: stop.start()] + "$" * ("$" in stop[0])
     elif len(text) - begin > MAX_SENTENCE_CHARS:  # a long number is not cut short
         rest = text[begin:].partition("\n")[0]
-    if " " in rest and (aside := _ASIDE.search(rest)) and not _MORE_VALUES.search(rest):
+    aside = _ASIDE.search(rest) if " " in rest else None
+    if aside and (aside[0].endswith(("because", "since")) or not _MORE_VALUES.search(rest)):
         rest = rest[: aside.start()]
     return rest.strip()
 

@@ -12,7 +12,15 @@ from verdictgym.verifiers.math.estimate import estimate
 from verdictgym.verifiers.math.marks import find_marks, offered_together
 from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
-from verdictgym.verifiers.math.tree import Node, OverBudget, Unsupported, integer, variables
+from verdictgym.verifiers.math.shapes import number
+from verdictgym.verifiers.math.tree import (
+    Node,
+    OverBudget,
+    Unsupported,
+    integer,
+    negated,
+    variables,
+)
 
 # The rollouts of a group share a reference, and a batch holds a few thousand groups at most.
 CACHED_REFERENCES = 4_096
@@ -57,7 +65,8 @@ def reference_text(reference: Any) -> str:
 @lru_cache(maxsize=CACHED_REFERENCES)
 def read_reference(text: str) -> Reference:
     if PLAIN_NUMBER.fullmatch(text):
-        return Reference(text, (parse(text),), False, float(text))
+        node = negated(number(text[1:])) if text[0] == "-" else number(text)
+        return Reference(text, (node,), False, float(text))
     try:
         text = _final_answer(text)
         if "{" in text or "}" in text:
@@ -72,7 +81,7 @@ def read_reference(text: str) -> Reference:
     except OverBudget as limit:
         raise UnusableReference(str(limit).replace("the answer", "the reference")) from None
     node = readings[0]
-    if node == Node("text", (), ""):
+    if node.kind == "text" and not node.value:
         raise UnusableReference("the reference is empty")
     if node.kind == "div" and node.args[1] == integer(0):
         raise UnusableReference("the reference divides by zero")

@@ -36,6 +36,7 @@ Algebra = Callable[[str, Reference, Rules], bool]
 
 _TWO_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,},? [A-Za-z]{2,}")
 _OPENS_SENTENCE = re.compile(r"[A-Z][a-z]+, ")
+_OPENS_IN_WORDS = re.compile(r"[A-Za-z]{2,} [a-z]{2,} ")
 _WORD_OR_LINE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2}|\n")
 _SEVERAL = re.compile(r",\s| or |[<>!]=")
 _CALCULUS = re.compile(r"\\(?:i+nt|lim|sum|partial)|[∫∑∂]")
@@ -52,7 +53,7 @@ class _Judge:
         self.reference, self.rules, self.algebra = reference, rules, algebra
 
     def verdict(self, answer: str) -> Verdict:
-        reason = self.objection(answer)
+        reason = "" if answer == self.reference.text else self.objection(answer)
         return (
             Verdict("incorrect", 0.0, answer, reason) if reason else Verdict("correct", 1.0, answer)
         )
@@ -176,6 +177,8 @@ def _unmarked(text: str, judge: _Judge) -> Verdict:
         return judge.verdict(clause)
     answer = prose.asserted(clause)
     if answer is None:
+        if stated and clause.replace(" ", "").isalpha():  # all real numbers
+            return judge.verdict(clause)
         return Verdict.no_answer("no final answer is stated")
     if wanted.kind not in _STATEMENTS and "=" in answer and not _SEVERAL.search(answer):
         answer = answer.rpartition("=")[2].strip()  # the working need not parse
@@ -188,6 +191,8 @@ def _is_formula(clause: str) -> bool:
     """Whether all of `clause` is an answer, and not a sentence that may hold one."""
     if clause.isalpha() or not _WORD_OR_LINE.search(clause):
         return True
+    if _OPENS_IN_WORDS.match(clause):
+        return False
     try:
         return parse(clause, letter_units=True).kind not in ("text", "when")
     except Unsupported:

@@ -1,0 +1,92 @@
+"""Each shortcut gives what the long way gives."""
+
+import math
+import re
+from itertools import product
+from random import Random
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from math_inputs import PIECES
+from verdictgym.core.reply import closing_brace
+from verdictgym.verifiers.math import normalize
+from verdictgym.verifiers.math.estimate import estimate
+from verdictgym.verifiers.math.evaluate import Evaluation
+from verdictgym.verifiers.math.marks import find_marks
+from verdictgym.verifiers.math.parse import parse
+from verdictgym.verifiers.math.tree import Rules
+
+
+def test_the_commonest_answers_get_the_tree_that_the_parser_gives():
+    numbers = ["", "12", "0.50", "\\frac{3}{4}", "\\dfrac{1}{20}"]
+    endings = ["", "\\pi", " \\pi", "\\sqrt{2}", "^\\circ", "^{\\circ}", "\\%", " \\%"]
+    for parts in product(["", "-"], numbers, endings):
+        text = "".join(parts)
+        assert parse(text) == parse(f"${text}$"), text
+
+
+def test_text_that_is_taken_as_plain_needs_no_rewriting(monkeypatch):
+    rng = Random(0)
+    pieces = [
+        *PIECES,
+        *[
+            "0",
+            "1",
+            "10",
+            "000",
+            "100",
+            ",",
+            ".",
+            "x",
+            "E",
+            "p",
+            "m",
+            "{",
+            "}",
+            "\\left",
+            "\\right(",
+            "\\times",
+        ],
+        " ",
+        " ",
+    ]
+    texts = {"".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(60_000)}
+    plain = sorted(filter(normalize._PLAIN.fullmatch, texts))
+    monkeypatch.setattr(normalize, "_PLAIN", re.compile("(?!)"))
+    assert len(plain) > 1000
+    assert [text for text in plain if normalize.normalized(text, False) != text] == []
+
+
+@settings(max_examples=300)
+@given(st.text("{}\\1", max_size=12))
+def test_a_box_ends_where_its_braces_balance(rest):
+    text = "\\boxed{" + rest
+    end = closing_brace(text, 7)
+    assert find_marks(text)[0].content == (text[7:end] if end >= 0 else None)
+
+
+def test_an_estimate_is_close_to_the_value_or_gives_up():
+    rng = Random(0)
+    shapes = [
+        "(@+@)",
+        "(@-@)",
+        "(@)(@)",
+        "\\frac{@}{@}",
+        "{@}^{@}",
+        "\\sqrt{@}",
+        "\\sin(@)",
+        "\\ln(@)",
+    ]
+
+    def formula(depth):
+        if not depth:
+            return rng.choice(["1", "2", "3", "\\pi", "3.1415926535897", "1.000000000001", "29"])
+        return re.sub("@", lambda _: formula(rng.randrange(depth)), rng.choice(shapes))
+
+    nodes = [parse(formula(5)) for _ in range(600)]
+    estimated = [node for node in nodes if not math.isnan(estimate(node))]
+    assert 200 < len(estimated) < len(nodes)
+    for node in estimated:
+        value = Evaluation(Rules(True, False, 3), {}).value(node)
+        assert math.isclose(estimate(node), float(value), rel_tol=1e-6), node
