@@ -1,6 +1,7 @@
 import asyncio
 import pickle
 import socket
+import threading
 import traceback
 
 import pytest
@@ -25,6 +26,26 @@ def test_both_forms_send_any_setting_and_outlive_an_event_loop():
         answers = [endpoint.chat(MESSAGES, top_k=3), *(asyncio.run(ask(endpoint)) for _ in "12")]
     assert {(answer.text, answer.finish_reason) for answer in answers} == {("Hello", "length")}
     assert server.requests == [{"model": "m", "messages": MESSAGES, "top_k": 3}] * 3
+
+
+def test_more_requests_than_one_client_takes_are_in_flight_at_once():
+    together = threading.Barrier(130, timeout=120)
+
+    def script(request):
+        together.wait()
+        return completion(str(request["seed"]))
+
+    async def ask(endpoint):
+        try:
+            return await asyncio.gather(
+                *(endpoint.chat_async(MESSAGES, seed=n) for n in range(130))
+            )
+        finally:
+            await endpoint.aclose()
+
+    with scripted_endpoint(script) as server:
+        answers = asyncio.run(ask(Endpoint("m", server.url)))
+    assert [int(answer.text) for answer in answers] == list(range(130))
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,11 @@
 import asyncio
 import os
 import re
+import ssl
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,8 +20,18 @@ _NO_KEY = "none"
 _ERROR_CHARACTERS = 300
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|maximum model length", re.I)
+# A client scans all of its connections at each request, so thousands are spread over several.
+_REQUESTS_A_CLIENT = 64
+
+
+@dataclass(slots=True)
+class _Lane:
+    client: Any
+    in_flight: int = 0
+
+
 # An async client belongs to the event loop that first used it.
-_async_clients: dict[tuple[asyncio.AbstractEventLoop, "Endpoint"], Any] = {}
+_lanes: dict[tuple[asyncio.AbstractEventLoop, "Endpoint"], list[_Lane]] = {}
 
 
 class Refused(Fault):
@@ -87,32 +98,37 @@ class Endpoint:
 
     async def chat_async(self, messages: Sequence[Message], **settings: Any) -> Completion:
         """`chat`, on the running event loop."""
-        create = self._async_client().chat.completions.with_raw_response.create
+        lane = self._lane()
+        create = lane.client.chat.completions.with_raw_response.create
+        lane.in_flight += 1
         try:
             response = await create(**self._request(messages, settings))
             return _completion(response.http_response.json())
         except Exception as error:
             raise self._fault(error) from None
+        finally:
+            lane.in_flight -= 1
 
     async def aclose(self) -> None:
         """Close the connections that the running event loop has opened."""
-        client = _async_clients.pop((asyncio.get_running_loop(), self), None)
-        if client is not None:
-            await client.close()
+        for lane in _lanes.pop((asyncio.get_running_loop(), self), ()):
+            await lane.client.close()
 
-    def _async_client(self) -> Any:
+    def _lane(self) -> "_Lane":
+        """The first of this event loop's clients that has room for a request."""
         import openai
 
         key = asyncio.get_running_loop(), self
-        if key not in _async_clients:
-            for stale in [old for old in list(_async_clients) if old[0].is_closed()]:
-                _async_clients.pop(stale, None)
-            # The caller bounds its own concurrency, which may pass the client's 1,000 connections.
-            limits = copy(openai.DEFAULT_CONNECTION_LIMITS)
-            limits.max_connections = None
-            http = openai.DefaultAsyncHttpxClient(limits=limits)
-            _async_clients[key] = openai.AsyncOpenAI(**self._connection(), http_client=http)
-        return _async_clients[key]
+        if key not in _lanes:
+            for stale in [old for old in list(_lanes) if old[0].is_closed()]:
+                _lanes.pop(stale, None)
+        lanes = _lanes.setdefault(key, [])
+        for lane in lanes:
+            if lane.in_flight < _REQUESTS_A_CLIENT:
+                return lane
+        http = openai.DefaultAsyncHttpxClient(verify=_certificates())
+        lanes.append(_Lane(openai.AsyncOpenAI(**self._connection(), http_client=http)))
+        return lanes[-1]
 
     def _connection(self) -> dict[str, Any]:
         return {
@@ -159,6 +175,17 @@ def _client(endpoint: Endpoint, process: int) -> Any:
     import openai
 
     return openai.OpenAI(**endpoint._connection())
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading the trusted certificates costs as much as many requests, so clients share them."""
+    import openai
+
+    # From whichever HTTP library this openai is built on, so that both forms trust the same hosts.
+    http = import_module(type(openai.DEFAULT_CONNECTION_LIMITS).__module__.partition(".")[0])
+    context: ssl.SSLContext = http.create_ssl_context()
+    return context
 
 
 def _encodable(message: Message) -> Message:
