@@ -101,8 +101,9 @@ class GuessNumber(Env):
     def problem_key(self) -> object:
         return None if self.fixed else (self.low, self.high)
 
-    def hidden_solution(self) -> str:
-        return str(self.secret)
+    def hidden_solution(self) -> str | None:
+        # The prompt names both ends, whatever the number is.
+        return str(self.secret) if self.low < self.secret < self.high else None
 
     def instructions(self) -> str:
         return "" if self.brief and not self.tools else super().instructions()
