@@ -38,6 +38,8 @@ _CLOCK = re.compile(
     r"""['"]now['"]|current_(?:date|time)|(?:date|time|day|epoch)\s*\(\s*\)""", re.I
 )
 _CURRENT_YEAR = re.compile(r"YEAR\s*\(\s*CURDATE\s*\(\s*\)\s*\)", re.IGNORECASE)
+# The plain types come first because testing for an abstract one is slow.
+_MAPPINGS, _PATHS = (dict, Mapping), (str, os.PathLike)
 _SHAPE = "A sql reference is {query} with either 'setup' (a script) or 'database' (a SQLite file)."
 
 
@@ -123,10 +125,10 @@ def read_query(text: str, strict: bool = True) -> str | None:
 
 
 def open_database(reference: Any) -> Database:
-    if not isinstance(reference, Mapping) or not isinstance(reference.get("query"), str):
+    if not isinstance(reference, _MAPPINGS) or not isinstance(reference.get("query"), str):
         raise Fault(_SHAPE)
     path, setup = reference.get("database"), reference.get("setup")
-    if isinstance(path, str | os.PathLike) and not setup:
+    if isinstance(path, _PATHS) and not setup:
         database = open_file(path)
         if database.size > _QUICK_BYTES and not may_wait.get():
             raise WouldWait
