@@ -5,17 +5,17 @@ lora_rank: 16
 envs:
   - id: games/GuessNumber-v0
     options: {min_size: 5, max_size: 8, largest: 9, max_turns: 3, brief: true, reward: dense}
-steps: 60
-groups: 6
-group_size: 5
+steps: 64
+groups: 8
+group_size: 4
 max_tokens: 1
+baseline: leave_one_out
 credit: turn
 gamma: 0.5
-learning_rate: 4.0e-4
-final_learning_rate: 1.5e-4
-# At first a bonus would keep up replies that are not digits. Later it keeps groups from going flat.
-entropy_weight: 0.0
-final_entropy_weight: 0.15
+learning_rate: 3.0e-4
+final_learning_rate: 1.0e-4
+entropy_weight: 0.05
+final_entropy_weight: 0.03
 batch_size: 256
 pack_tokens: 384
 checkpoint_every: 20
