@@ -12,6 +12,7 @@ from verdictgym.server.admission import Forbidden, admit_reference, admit_verifi
 from verdictgym.server.guard import Guard
 from verdictgym.server.service import Service, json_response
 from verdictgym.server.session import serve_session
+from verdictgym.server.trainer_routes import add_trainer_routes
 from verdictgym.verifiers.backend import verify_batch_async
 
 
@@ -49,6 +50,7 @@ def create_app(service: Service) -> FastAPI:
     async def session(socket: WebSocket) -> None:
         await serve_session(socket, service)
 
+    add_trainer_routes(app, service)
     return app
 
 

@@ -1,0 +1,47 @@
+"""Task rows as trainers carry them: one JSON string, which keeps a single column type."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+from verdictgym.core.errors import UsageError
+from verdictgym.core.options import check_range
+from verdictgym.core.registry import make
+from verdictgym.core.task import TaskRow
+from verdictgym.rollout.run_folder import to_json
+from verdictgym.rollout.sources import row_seed
+
+# Enough for a first run, and written in seconds.
+_GENERATED_TASKS = 1000
+
+
+def row_text(row: TaskRow) -> str:
+    return to_json(row.to_dict())
+
+
+def read_row(label: Any) -> TaskRow:
+    """The row in a trainer's label, which is JSON text or the object that it holds."""
+    if isinstance(label, TaskRow):
+        return label
+    try:
+        fields = json.loads(label) if isinstance(label, str) else label
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, Mapping):
+        raise UsageError(f"{label!r:.60} is not a task row. Make the data with verdictgym export.")
+    return TaskRow.from_dict(fields)
+
+
+def task_rows(
+    env_id: str, options: Mapping[str, Any], episodes: int | None, seed: int
+) -> Iterator[TaskRow]:
+    """Rows for generated tasks, or for a data set's tasks once and in order."""
+    check_range("episodes", episodes, 1)
+    with closing(make(env_id, **options)) as env:
+        size = env.num_tasks
+    count = (episodes or _GENERATED_TASKS) if size is None else min(episodes or size, size)
+    for index in range(count):
+        # Not the seeds of `eval`, so that a model is not evaluated on its training rows.
+        drawn = row_seed(seed, "export", index)
+        yield TaskRow(env_id, options, drawn, None if size is None else index)

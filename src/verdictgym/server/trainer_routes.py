@@ -1,0 +1,115 @@
+"""The remote reward routes of OpenRLHF and slime. A label is a task row."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request, Response
+
+from verdictgym.core.errors import Fault, UsageError, describe
+from verdictgym.core.verdict import Verdict
+from verdictgym.integrations.episode import LiveEpisode
+from verdictgym.integrations.rows import read_row
+from verdictgym.integrations.scoring import score_batch, without_end_of_turn
+from verdictgym.server.admission import admit_row
+from verdictgym.server.schemas import OBJECT, TEXT, array, operation, record
+from verdictgym.server.service import Service, json_response
+
+# Room for a start-of-text token, which decoding may put before the prompt.
+_MAX_LEAD = 32
+_NUMBER = {"type": "number"}
+_ROW = '{"env_id": "math/Arithmetic-v0", "seed": 7}'
+_LABEL = {"anyOf": [TEXT, OBJECT]}
+_OPENRLHF_REQUEST = record(
+    {
+        "query": {**array(TEXT), "examples": [["What is it? \\boxed{4}"]]},
+        "prompts": {**array(TEXT), "examples": [["What is it? "]]},
+        "labels": {**array(_LABEL), "examples": [[_ROW]]},
+    }
+)
+_OPENRLHF_RESPONSE = record({"rewards": array(_NUMBER), "scores": array(_NUMBER)})
+_SLIME_REQUEST = record(
+    {"response": {**TEXT, "examples": ["\\boxed{4}"]}, "label": {**_LABEL, "examples": [_ROW]}},
+    prompt={},
+)
+
+
+def add_trainer_routes(app: FastAPI, service: Service) -> None:
+    @app.post("/openrlhf/reward", openapi_extra=_described(_OPENRLHF_REQUEST, _OPENRLHF_RESPONSE))
+    async def openrlhf_reward(request: Request) -> Response:
+        """The reward of each query's reply, on the one-turn task that its label names."""
+        body = await service.read_object(request)
+        queries, prompts, labels = (body.get(name) for name in ("query", "prompts", "labels"))
+        if not (
+            isinstance(queries, list)
+            and isinstance(prompts, list)
+            and isinstance(labels, list)
+            and len(queries) == len(prompts) == len(labels)
+        ):
+            raise UsageError("'query', 'prompts' and 'labels' must be lists of one length.")
+        rewards = await _rewards(
+            service, "openrlhf", labels, lambda: list(map(_reply_in, queries, prompts))
+        )
+        return json_response({"rewards": rewards, "scores": rewards})
+
+    @app.post("/slime/reward", openapi_extra=_described(_SLIME_REQUEST, _NUMBER))
+    async def slime_reward(request: Request) -> Response:
+        """The reward of a response, on the one-turn task that its label names."""
+        body = await service.read_object(request)
+        response = body.get("response")
+        if not isinstance(response, str):
+            raise UsageError("'response' must be a string.")
+        [reward] = await _rewards(service, "slime", [body.get("label")], lambda: [response])
+        return json_response(reward)
+
+
+def _described(request: dict[str, Any], response: dict[str, Any]) -> dict[str, Any]:
+    described = operation(request, response)
+    answers = described["responses"]
+    answers["503"] = {**answers["429"], "description": "A fault of ours, so there is no reward"}
+    return described
+
+
+async def _rewards(
+    service: Service, route: str, labels: list[Any], replies: Callable[[], list[str]]
+) -> list[float]:
+    def work() -> list[LiveEpisode | Fault]:
+        root = service.settings.data_root
+        rows = [admit_row(read_row(label).to_dict(), root) for label in labels]
+        return score_batch(rows, [without_end_of_turn(reply) for reply in replies()])
+
+    with service.batch(route, len(labels)):
+        try:
+            scored = await service.in_thread(work)
+        except UsageError:
+            raise
+        except Exception as error:
+            scored = [Fault(describe(error))]
+    rewards = []
+    for one in scored:
+        if isinstance(one, Fault):
+            service.count([Verdict.error(describe(one))])
+            raise HTTPException(503, ascii(describe(one))[1:-1], {"Retry-After": "1"})
+        rewards.append(one.reward)
+    service.count(one.verdict for one in scored if isinstance(one, LiveEpisode) and one.verdict)
+    return rewards
+
+
+def _reply_in(query: Any, prompt: Any) -> str:
+    """What follows the prompt. The prompt must never be judged: it may hold an example answer."""
+    if not isinstance(query, str) or not isinstance(prompt, str):
+        raise UsageError("Each query and each prompt must be a string.")
+    if query.startswith(prompt):
+        return query[len(prompt) :]
+    # A query has been through a tokenizer, which may change spacing and compose characters.
+    query = unicodedata.normalize("NFC", query)
+    wanted = "".join(unicodedata.normalize("NFC", prompt).split())
+    if not wanted:
+        return query
+    start = "".join(query.split()).find(wanted, 0, len(wanted) + _MAX_LEAD)
+    if start < 0:
+        raise UsageError("A query does not start with its prompt. If it was cut, raise max_len.")
+    last = next(islice(re.finditer(r"\S", query), start + len(wanted) - 1, None))
+    return query[last.end() :]
