@@ -14,6 +14,31 @@ install: $(VENV)/.dev
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 -m "not integration"
 
+# The trainers go into venvs of their own, which see the main one's packages and leave it as it is.
+TRAINERS := tests/integrations
+OTHER_PIP := -m pip install --quiet --no-compile --constraint constraints.txt
+OTHER_PYTEST := -P -m pytest -m integration
+
+test-integrations: $(VENV)/.dev
+	$(MAKE) --jobs=2 --output-sync .test-trainers .test-verifiers
+
+.PHONY: .test-trainers .test-verifiers
+.test-trainers: .venv-trainers/.installed
+	.venv-trainers/bin/python $(OTHER_PYTEST) $(TRAINERS) --ignore=$(TRAINERS)/test_prime.py
+
+.test-verifiers: .venv-verifiers/.installed
+	.venv-verifiers/bin/python $(OTHER_PYTEST) $(TRAINERS)/test_prime.py
+
+.venv-%/.installed: $(VENV)/.dev $(wildcard $(TRAINERS)/requirements/*.txt)
+	$(BIN)/python -m venv --clear --without-pip $(@D)
+	$(BIN)/python -Pc 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$(echo $(@D)/lib/python*/site-packages)/main.pth"
+	ln -s $(abspath $(BIN))/verdictgym $(@D)/bin/
+	$(@D)/bin/python -P $(OTHER_PIP) --no-warn-conflicts --requirement $(TRAINERS)/requirements/$*.txt
+	$(foreach bare,$(wildcard $(TRAINERS)/requirements/$*-bare.txt), \
+		$(@D)/bin/python -P $(OTHER_PIP) --no-deps --requirement $(bare))
+	touch $@
+
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
