@@ -52,6 +52,10 @@ HOSTILE = {
     "1 MB of markers": (filled("The answer is "), "1", "no_answer"),
     "1 MB of digits": (filled("1"), "1", "no_answer"),
     "1 MB of dollars": (filled("$ "), "1", "no_answer"),
+    "1 MB of retractions": (boxed("1") + filled(" Wait, no"), "1", "correct"),
+    "1 MB between boxes": (boxed("2") + filled(". Or so") + boxed("1"), "1", "no_answer"),
+    "doubled escapes": (boxed("\\\\begin" * 2000), "1", "incorrect"),
+    "long run": (boxed("1, 2, ..., 999999"), "1, 2", "incorrect"),
     "control characters": (boxed("1\x00\ud800"), "1", "incorrect"),
 }
 

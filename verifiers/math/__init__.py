@@ -1,7 +1,7 @@
 """The `math` verifier: is the final answer of a response the same as the reference?
 
-`marks` and `prose` find the answer; `tokens`, `expression` and `structure` parse it; `compare`
-and the modules under it judge it. Only what `algebra` lists leaves the caller's thread.
+`marks`, `hedges` and `prose` find the answer; `tokens`, `expression` and `structure` parse it;
+`compare` and the modules under it judge it. Only what `algebra` lists goes to a worker.
 """
 
 from collections.abc import Mapping

@@ -1,7 +1,11 @@
 """Compares two parsed answers."""
 
-from verdictgym.verifiers.math.equations import as_equation, same_relation
-from verdictgym.verifiers.math.identity import paired
+from decimal import Decimal
+from itertools import permutations
+
+from verdictgym.verifiers.math.equations import as_equation, as_graph, is_quantity, same_relation
+from verdictgym.verifiers.math.estimate import estimate
+from verdictgym.verifiers.math.identity import paired, same_antiderivative
 from verdictgym.verifiers.math.names import (
     COLLECTIONS,
     are_numbered_roots,
@@ -16,6 +20,7 @@ from verdictgym.verifiers.math.regions import is_region, same_region
 from verdictgym.verifiers.math.scalars import SCALARS, is_rounding_of, same_scalar
 from verdictgym.verifiers.math.shapes import MATRICES
 from verdictgym.verifiers.math.tree import (
+    EXPRESSIONS,
     Node,
     Rules,
     renamed,
@@ -48,17 +53,28 @@ def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
         return True
     if not answer.args or not reference.args:
         return False
+    if same_antiderivative(answer, reference, rules):
+        return True
     ours, theirs = _value_variables(answer), _value_variables(reference)
+    constants = [sorted(n for n in side if n.lower() in ("c_1", "c_2")) for side in (ours, theirs)]
+    if ours - theirs == {"A", "B"}:
+        constants[0] = ["A", "B"]
+    if len(constants[0]) == len(constants[1]) == 2:  # constants of integration, in any order
+        swaps = (
+            dict(zip(constants[0], order, strict=True)) for order in permutations(constants[1])
+        )
+        if any(same(renamed(answer, swap), reference, rules) for swap in swaps):
+            return True
     recased = {name: name.swapcase() for name in ours - theirs if name[:2].lower() == "c_"}
-    if recased and set(recased.values()) == theirs - ours:  # constants of integration
+    if recased and set(recased.values()) == theirs - ours:
         return same(renamed(answer, recased), reference, rules)
-    if ours == theirs and (pair := sorted(n for n in ours if n.lower() in ("c_1", "c_2")))[1:]:
-        return same(renamed(answer, {pair[0]: pair[1], pair[1]: pair[0]}), reference, rules)
     if len(ours - theirs) != 1 or len(theirs - ours) != 1:
         return False
     (old,), (new,) = ours - theirs, theirs - ours
     periodic = {old, new} <= _PERIOD_COUNTERS and symbol("pi") in walk(reference)
-    constant = {old, new} <= _FREE_CONSTANTS and len(ours) > 1
+    # In `f(x) = cx` or `y = ce^x`, c is any constant.
+    is_family = reference.kind == answer.kind == "named" and new in "cC" and old in "aAkK"
+    constant = ({old, new} <= _FREE_CONSTANTS or is_family) and len(ours) > 1
     if periodic or constant or not declared.isdisjoint((old, new)):
         return same(renamed(answer, {old: new}), reference, rules)
     return False
@@ -91,12 +107,29 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
         return reference.value == "()" and _in_order(answer.args, reference.args, rules)
     if answer.kind == "when" and reference.kind == "int":  # a remainder, given as `5 (mod 7)`
         residue, condition = answer.args
-        return residue == reference and str(condition.value).startswith("mod ")
+        name, _, modulus = str(condition.value).partition(" ")
+        is_reduced = not modulus.isdecimal() or reference.value < Decimal(modulus)
+        return residue == reference and name == "mod" and is_reduced
+    if "tuple" in kinds and "add" in kinds:
+        return _same_vector(answer, reference, rules)
     if answer.kind == reference.kind and answer.kind in ("union", "meet"):
         return paired(answer.args, reference.args, lambda a, r: same(a, r, rules))
     if answer.kind == reference.kind and answer.kind in ("when", "minus"):
         return _in_order(answer.args, reference.args, rules)
     return _same_letters(answer, reference)
+
+
+def _same_vector(answer: Node, reference: Node, rules: Rules) -> bool:
+    """`⟨1, 2, 3⟩` and `i + 2j + 3k`."""
+    vector, total = (answer, reference) if answer.kind == "tuple" else (reference, answer)
+    if vector.value not in ("<>", "()", "column") or len(vector.args) > 3 or is_region(vector):
+        return False
+    if not all(part.kind in EXPRESSIONS for part in vector.args):
+        return False
+    if variables(total).isdisjoint("jk") or not variables(vector).isdisjoint("jk"):
+        return False
+    terms = (Node("mul", (a, symbol(axis))) for a, axis in zip(vector.args, "ijk", strict=False))
+    return same_scalar(Node("add", tuple(terms)), total, rules)
 
 
 def _without_domain(node: Node) -> Node:
@@ -183,6 +216,18 @@ def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer.kind == "list" and answer.value == "equal" and reference.kind in SCALARS:
         return same(answer.args[0], reference, rules)  # `a = b = 5`
     answers, references = members_of(answer), members_of(reference)
+    if (answer.value == "or" and reference.kind in SCALARS) or (
+        reference.value == "or" and answer.kind in SCALARS
+    ):  # `1/2 or 0.5` is one value
+        many = max(answers, references, key=len)
+        return all(same(a, r, rules) for a in answers for r in references) and all(
+            same(value, many[0], rules) for value in many
+        )
+    if reference.kind == "mul" and answer.kind == "list":  # the options AC
+        letters = [node.value for node in answers if node.kind == "sym" and node.value in "ABCDE"]
+        return (
+            len(letters) == len(answers) and tuple(map(symbol, sorted(letters))) == reference.args
+        )
     answer_system, reference_system = as_systems(answers), as_systems(references)
     if answer_system and reference_system and len(answer_system) == len(reference_system) == 1:
         if label_kinds(answers) == label_kinds(references):
@@ -236,13 +281,17 @@ def _same_named(answer: Node, reference: Node, rules: Rules) -> bool:
 def _same_with_relation(answer: Node, reference: Node, rules: Rules) -> bool:
     ours, theirs = as_equation(answer), as_equation(reference)
     if ours and theirs:
-        return same_relation(ours, theirs, rules)
+        return same_relation(as_graph(ours), as_graph(theirs), rules)
+    equation, other = (ours, reference) if ours else (theirs, answer)
+    if equation and other.kind in EXPRESSIONS and variables(other) == {"x"}:
+        graph = Node("rel", (symbol("y"), other), ("=",))
+        if variables(equation) == {"x", "y"}:
+            return same_relation(graph, equation, rules)
     if answer.kind == "rel" and answer.value == ("=",):
         left, right = answer.args
-        if not variables(right):  # `a + b = 5` answers a question about a + b; `2x = 5` does not
-            is_quantity = all(part.kind not in ("int", "dec") for part in walk(left))
-            return (is_quantity or left.kind == "call") and same(right, reference, rules)
-        return same(left, right, rules) and same(right, reference, rules)
+        if variables(left).isdisjoint(variables(right)) and is_quantity(left):
+            return same(right, reference, rules)
+        return bool(variables(right)) and same(left, right, rules) and same(right, reference, rules)
     return False
 
 
@@ -253,5 +302,6 @@ def _brackets_agree(answer: Node, reference: Node) -> bool:
     if brackets <= set(MATRICES) or not brackets.isdisjoint(("(]", "[)")):
         return False
     if brackets == {"()", "[]"} and len(answer.args) == 2:  # an open and a closed interval
-        return answer.args[0].kind == "tuple"
+        low, high = map(estimate, reference.args)
+        return answer.args[0].kind == "tuple" or low > high
     return True

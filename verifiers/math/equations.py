@@ -2,7 +2,17 @@
 
 from verdictgym.verifiers.math.identity import proportional
 from verdictgym.verifiers.math.scalars import same_scalar
-from verdictgym.verifiers.math.tree import EXPRESSIONS, Node, Rules, integer, negated, variables
+from verdictgym.verifiers.math.tree import (
+    EXPRESSIONS,
+    Node,
+    Rules,
+    integer,
+    negated,
+    rewritten,
+    symbol,
+    variables,
+    walk,
+)
 
 _MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
 
@@ -16,6 +26,22 @@ def as_equation(node: Node) -> Node | None:
     if node.value[0][0] == ">" and all(operator in _MIRRORED for operator in node.value):
         return Node("rel", node.args[::-1], tuple(_MIRRORED[op] for op in reversed(node.value)))
     return node
+
+
+def as_graph(relation: Node) -> Node:
+    """`f(x) = 2x` as `y = 2x`."""
+    name, *rest = relation.args
+    is_graph = name == Node("apply", (symbol("x"),), "f") and "y" not in variables(relation)
+    return relation._replace(args=(symbol("y"), *rest)) if is_graph else relation
+
+
+def is_quantity(node: Node) -> bool:
+    """`a + b = 5` answers a question about a + b; `2x = 5` and `x² = 5` are unsolved."""
+    if node.kind == "call":
+        return True
+    if len(variables(node)) > 1 or variables(node) == {"sigma"}:
+        node = rewritten(node, lambda part: part.args[0] if part.kind == "pow" else part)
+    return all(part.kind not in ("int", "dec") for part in walk(node))
 
 
 def same_relation(answer: Node, reference: Node, rules: Rules) -> bool:

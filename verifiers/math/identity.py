@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from verdictgym.verifiers.math.arithmetic import TooLarge, Undefined, Value
 from verdictgym.verifiers.math.evaluate import Evaluation
-from verdictgym.verifiers.math.tree import Node, Rules, rewritten, variables, walk
+from verdictgym.verifiers.math.tree import Node, Rules, rewritten, symbol, variables, walk
 from verdictgym.verifiers.math.vocabulary import words
 
 Point = dict[str, Value]
@@ -31,6 +31,7 @@ _COUNTS = [*range(2, 14), 16, 17, 23, 30, 41, 64, 101, 210]
 _DISCRETE = words("floor ceil fact fact2 binom mod gcd lcm")
 _PIECEWISE = words("abs max min sign floor ceil asin acos atan acot")
 _CONTINUOUS_NAMES = words("x y z t theta alpha")
+_INTEGRATION_VARIABLES = words("x y z t u theta")
 _PRIME = 1009
 
 
@@ -49,6 +50,18 @@ def same_function(one: Node, other: Node, rules: Rules) -> bool:
     return False
 
 
+def same_antiderivative(answer: Node, reference: Node, rules: Rules) -> bool:
+    """`sin² x + C` and `-cos² x + C`: the constant takes up their difference."""
+    rests = []
+    for node in (answer, reference):
+        if node.kind != "add" or node.args[-1] != symbol("C"):
+            return False
+        rests.append(Node("add", node.args[:-1]))
+    names = variables(rests[0]) | variables(rests[1])
+    is_function = len(names) == 1 and names <= _INTEGRATION_VARIABLES
+    return is_function and _differ_by_constant(rests[0], rests[1], rules)
+
+
 def proportional(one: Node, other: Node, rules: Rules, *, positive: bool = False) -> bool:
     """Whether `one` is `other` times a constant that is not zero."""
     names = sorted(variables(one) | variables(other))
@@ -63,6 +76,22 @@ def proportional(one: Node, other: Node, rules: Rules, *, positive: bool = False
         # The factor stays an expression, so that it is as precise as the rest.
         top, bottom = (rewritten(side, _substitution(point)) for side in (one, other))
         return same_function(Node("mul", (one, bottom)), Node("mul", (other, top)), rules)
+    return False
+
+
+def _differ_by_constant(one: Node, other: Node, rules: Rules) -> bool:
+    """Whether `one - other` has the same value everywhere."""
+    if _has_abs(one) != _has_abs(other):
+        return False  # ln|x| is not ln x
+    names = sorted(variables(one) | variables(other))
+    for point in sample_points(names, []):
+        try:
+            evaluation, _ = settled((one, other), point, rules)
+        except (Undefined, TooLarge):
+            continue
+        if not evaluation.left_reals:
+            here, there = (rewritten(side, _substitution(point)) for side in (one, other))
+            return same_function(Node("add", (one, there)), Node("add", (other, here)), rules)
     return False
 
 
@@ -113,7 +142,7 @@ def sample_points(names: list[str], nodes: list[Node]) -> Iterator[Point]:
 
 def _same_values(one: Node, other: Node, nodes: list[Node], rules: Rules) -> bool:
     names = sorted(variables(one) | variables(other))
-    has_abs = [any(node.value == "abs" for node in walk(side)) for side in (one, other)]
+    has_abs = [_has_abs(one), _has_abs(other)]
     agreed = agreed_complex = 0
     disagreed_complex = too_large = False
     for point in sample_points(names, nodes) if names else [{}]:
@@ -175,6 +204,10 @@ def paired(
             return False
         left.remove(partner)
     return True
+
+
+def _has_abs(node: Node) -> bool:
+    return any(part.value == "abs" for part in walk(node))
 
 
 def _natural_log(node: Node) -> Node:

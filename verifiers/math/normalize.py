@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from verdictgym.verifiers.math.units import CURRENCIES
 
@@ -13,80 +14,134 @@ _NUMBER = r"-?\d*\.?\d+(?:,\d{3})*(?:\.\d+)?"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ₀₁₂₃₄₅₆₇₈₉ₙ", "0123456789+-nx0123456789n")
 _UNIT = r"\\(?:text|mathrm)\{[ ~]?(?:[mgsh]|k[mg]|cm|ft|mi|mol|min|sec|hr|L|N|J)\}(?:\^\{?\d\}?)?"
 _BRACKETED_UNIT = r"\(\\(?:text|mathrm)\{([a-z/ ]{2,20})\}\)|\\text\{ ?\(([a-z/ ]{2,20})\)\}"
+_DOUBLED = re.compile(r"\\(?=\\(?:[A-Za-z]{2}|[{}%$,]))")
+_UNIT_WORD = r"\\(?:text|mathrm)\{[ ~]?[A-Za-z]{2,9}\}"
+_TERM = r"(-?\d{1,6}) ?, ?"
+_RUN = rf"(?<![^{{,= ]){_TERM}{_TERM}(?:{_TERM})?\.\.\. ?, ?(\d{{1,6}})(?=$|\\\}})"
 _SPACE = r"(?:\s|\\[,;: ]){0,4}"
 
+# A longer run of numbers is compared as it is written.
+MAX_RUN = 200
+
+
+def _run(match: re.Match[str]) -> str:
+    """`2, 4, ..., 10` in full, if the numbers shown have one step."""
+    *shown, last = (int(term) for term in match.groups() if term)
+    terms = range(shown[0], last + 1, max(shown[1] - shown[0], 1))
+    if len(terms) > MAX_RUN or list(terms[: len(shown)]) != shown or terms[-1] != last:
+        return match[0]
+    return ", ".join(map(str, terms))
+
+
 # (what must be present, pattern, replacement), in order. Repeats are bounded to stay linear.
-_REWRITES = [
-    (trigger, re.compile(pattern), replacement)
-    for trigger, pattern, replacement in [
-        # Escapes that a JSON or Python string literal swallowed, or doubled.
-        ("\f", "\f(?=rac|box)", r"\\f"),
-        ("\t", "\t(?=ext|imes|heta|an|frac|riangle)", r"\\t"),
-        ("\b", "\b", r"\\b"),
-        ("\a", "\a", r"\\a"),
-        ("\r", "\r(?=ight|angle|floor|ceil)", r"\\r"),
-        ("\\\\", r"\\\\(?=frac|dfrac|sqrt|pi\b|text|left|right|infty|times|cdot|%)", r"\\"),
-        ("<", r"</?(?:answer|b|i|em|strong)>", " "),
-        ("<su", r"<sup>([^<]{1,80})</sup>", r"^{\1}"),
-        ("<su", r"<sub>([^<]{1,80})</sub>", r"_{\1}"),
-        ("**", r"(?<![\w)}])\*\*(?=\S)([^*]{1,200})\*\*(?![\w(])", r"\1"),
-        (
-            "\\",
-            r"\\(?:left|right)\.|\\(?:[hv]space|phantom|tag|color|textcolor)\{[^{}]{0,40}\}",
-            "",
-        ),
-        ("\\not", r"\\not ?=", r"\\ne "),
-        ("!=", r" != ", r" \\ne "),
-        ("mathbb", r"\\mathbb ?\{? ?([RZNQC])\b ?(?:(?<=\{.)\}|(?<=\{ . )\})?", r"\\mathbb{\1}"),
-        ("mathbf", r"\\mathbf\{([RZ])\}", r"\\mathbb{\1}"),
-        ("array", r"(\\begin\{array\}) ?\{[lcr| ]{0,40}\}", r"\1"),
-        ("\\prime", r"\^ ?(?:\{ ?((?:\\prime ?){1,4})\}|(\\prime))", r"\1\2 "),
-        ("np.", r"\bnp\.(?=[a-z])", ""),
-        ("log", r"(?<!\\)log(2|10)\(", r"log_{\1}("),
-        (
-            "mod",
-            rf"\({_SPACE}(?:\\(?:text|mathrm)\{{ ?mod ?\}}|\\?b?mod){_SPACE}(\w{{1,20}})\)",
-            r"\\pmod{\1}",
-        ),
-        ("quad", r"(?<=[\w})]) ?\\q?quad ?(?=\w(?:_\w)? ?=)", ", "),
-        (
-            "except",
-            r"^(?:\\text\{)?[Aa]ll real numbers except ?(?:(?<=\{.{24})\})?(.{1,80})",
-            r"\\mathbb{R}\\setminus\\{\1\\}",
-        ),
-        # Units.
-        ("frac", rf"\\d?frac\{{({_UNIT})\}}\{{({_UNIT})\}}", r"\1/\2"),
-        ("\\mu", rf"(?<=[\d}}]){_SPACE}\\mu ?\\(?:text|mathrm)\{{[ ~]?", r"\\text{ u"),
-        ("\\Omega", r"(?<=\d) ?\\[,; ] ?\\Omega$", r"\\text{ ohm}"),
-        ("(", rf"(?<=[\d}}i]){_SPACE}(?:{_BRACKETED_UNIT})$", r"\\text{ \1\2}"),
-        # Digit groups.
-        (",", r"(?<=\d)(?:\{,\}|,\\! ?|\\,)(?=\d{3}(?!\d))", ""),
-        ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
-        # Repeating decimals.
-        ("\\bar", r"\\bar(?![a-z])", r"\\overline"),
-        ("\\overline", r"(?<=[\d.]) ?\\overline ?(?:\{(\d+)\}|(\d))", r"\\overline{\1\2}"),
-        ("\\dot", r"\\dot ?\{?(\d)\}?(?:(\d*)\\dot ?\{?(\d)\}?)?", r"\\overline{\1\2\3}"),
-        ("\\overline", r"(?<!\d)\.(?=\d{0,99}\\overline)", "0."),
-        ("dots", r"\\[lc]?dots\b", "..."),
-        ("...", r"(\.\d{0,9}?)(\d{1,6}?)\2{2,99} ?\.\.\.", r"\1\\overline{\2}"),
-        ("...", r"(\.\d{2,99}) ?\.\.\.", r"\1"),
-        ("e", r"(?<=[\d.])e([+-]?\d+)", r"\\times10^{\1}"),
-        ("E", r"(?<=[\d.])E([+-]?\d+)", r"\\times10^{\1}"),
-        ("10", r"(?<=\d)(?: x |x(?=10\^))(?=10)", r"\\times"),
-        ("^", r"\^ ?(?:\{ ?(?:\\circ|°|o) ?\}|\\circ|°)", "°"),
-        ("°", rf"°{_SPACE}(?:\\(?:text|mathrm) ?\{{[ ~]?([CF])\}}|([CF])\b)", r"\\text{ deg\1\2}"),
-        ("^", r"\^\{?\\(?:text|mathrm|rm) ?\{(?:st|nd|rd|th)\}\}?|\^\{(?:st|nd|rd|th)\}", "th"),
-        (".", r"(?i)\b([ap])\. ?m\b\.?", r"\1m"),
-        ("{", r"(?<=[\d}i])\{(square)?(inches|degrees|units|feet|cm)\}", r"\\text{ \1 \2}"),
-    ]
+_RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
+    # Escapes that a JSON or Python string literal swallowed, or doubled.
+    ("\f", "\f(?=rac|box)", r"\\f"),
+    ("\t", "\t(?=ext|imes|heta|an|frac|riangle)", r"\\t"),
+    ("\b", "\b", r"\\b"),
+    ("\a", "\a", r"\\a"),
+    ("\r", "\r(?=ight|angle|floor|ceil)", r"\\r"),
+    ("\\\\begin", r"^(?![\s\S]*(?<!\\)\\[a-z])[\s\S]*", lambda m: m[0].replace("\\\\", "\\")),
+    ("\\\\", r"^(?![\s\S]*\\begin)[\s\S]*", lambda m: _DOUBLED.sub("", m[0])),
+    ("\\\\[", r"\\\\\[[\d.]{1,5}(?:pt|mm|e[mx])\]", r"\\\\"),
+    ("<", r"</?(?:answer|b|i|em|strong)>", " "),
+    ("<su", r"<sup>([^<]{1,80})</sup>", r"^{\1}"),
+    ("<su", r"<sub>([^<]{1,80})</sub>", r"_{\1}"),
+    ("**", r"(?<![\w)}])\*\*(?=\S)([^*]{1,200})\*\*(?![\w(])", r"\1"),
+    (
+        "\\",
+        r"\\(?:left|right)\.|\\(?:[hv]space|phantom|tag|color|textcolor)\{[^{}]{0,40}\}",
+        "",
+    ),
+    ("\\not", r"\\not ?=", r"\\ne "),
+    ("!=", r" != ", r" \\ne "),
+    ("mathbb", r"\\mathbb ?\{? ?([RZNQC])\b ?(?:(?<=\{.)\}|(?<=\{ . )\})?", r"\\mathbb{\1}"),
+    ("mathbb", r"\\mathbb ?\{([EP])\}", r"\1"),
+    ("Pr", r"\\Pr\b", "P"),
+    ("mapsto", r"^([a-z]) ?\\mapsto", r"f(\1)="),
+    (")", r"(,[^()]{1,40}\)) ?(?:\\ |\\q?quad) ?(?=\([^()]{1,40},)", r"\1, "),
+    (".", r"(?<=\d)\.(?=/|e[-+]?\d)", ""),
+    ("mathbf", r"\\mathbf\{([RZ])\}", r"\\mathbb{\1}"),
+    ("array", r"(\\begin\{array\}) ?\{[lcr| ]{0,40}\}", r"\1"),
+    ("\\prime", r"\^ ?(?:\{ ?((?:\\prime ?){1,4})\}|(\\prime))", r"\1\2 "),
+    ("np.", r"\bnp\.(?=[a-z])", ""),
+    ("log", r"(?<!\\)log(2|10)\(", r"log_{\1}("),
+    (
+        "mod",
+        rf"\({_SPACE}(?:\\(?:text|mathrm)\{{ ?mod ?\}}|\\?b?mod){_SPACE}(\w{{1,20}})\)",
+        r"\\pmod{\1}",
+    ),
+    ("quad", r"(?<=[\w})]) ?\\q?quad ?(?=\w(?:_\w)? ?=)", ", "),
+    (
+        "except",
+        r"^(?:\\text\{)?[Aa]ll real numbers except ?(?:(?<=\{.{24})\})?(.{1,80})",
+        r"\\mathbb{R}\\setminus\\{\1\\}",
+    ),
+    ("hat", r"\\hat ?(?:\{(?:\\mathbf)?\{?\\?([ijk])(?:math)?\}?\}|([ijk]))", r"{\1\2}"),
+    ("<", r"^<([^<>=,]{1,80},[^<>=]{1,160})>$", r"\\langle \1\\rangle"),
+    ("]", r"^\]([^][]{3,80})\[$", r"(\1)"),
+    (":", r"^[lC](?:_\d)? ?: ?(?=[^:=]*[xy][^:=]*=)", ""),
+    # A value restated in brackets, which must then agree.
+    (
+        "(",
+        rf"(?<=[\d}}i%]){_SPACE}(?:\\text\{{ ?)?\((?:\\text\{{)? ?"
+        r"(?:or|i\.e\.,?|approx(?:\.|imately)|about|\\approx|≈)"
+        r" ?\}? ?(-?[\d.]+(?:\\?%|/\d+)?)(?:\)|\\text\{\)\})$",
+        r" \\approx \1",
+    ),
+    # Units.
+    ("10^", r"(10\^\{-?\d+\}) (m/s|[mJNWV])$", r"\1\\text{ \2}"),
+    ("μ", r"(?<=[\d {])μ(?=[A-Zms]\}?$)", "u"),
+    ("Ω", r"(?<=\{ )Ω", "ohm"),
+    ("AA", r"\\AA\b", r"\\text{ angstrom}"),
+    ("ring", r"\\mathring ?\{(?:A|\\text\{A\})\}", r"\\text{ angstrom}"),
+    ("Å", "Å", r"\\text{ angstrom}"),
+    (
+        "odot",
+        rf"^([^A-Za-z]*\d(?: ?\\times ?10\^\{{-?\d+\}})?){_SPACE}([MLR])_\{{?\\odot\}}?$",
+        r"\1\\text{ solar\2}",
+    ),
+    ("sec", r"\\(?:text|mathrm)\{ ?sec\}(?=\^\{?-(?:2|1\}?$))", r"\\text{ s}"),
+    ("min", r"\\(?:text|mathrm)\{ ?min\}(?=\^)", r"\\text{ minute}"),
+    ("sq.", r"\bsq\. ?", "sq "),
+    ("t-y", r"light-year", "light year"),
+    ("/(", r"(\\(?:text|mathrm)\{[ ~]?\w{1,3}/)\(([\w\\ ·]{1,24})\)\}", r"\1\2}"),
+    ("frac", rf"(?<=\d){_SPACE}\\d?frac\{{({_UNIT_WORD})\}}\{{({_UNIT_WORD})\}}", r" \1/\2"),
+    ("frac", rf"\\d?frac\{{({_UNIT})\}}\{{({_UNIT})\}}", r"\1/\2"),
+    ("\\mu", rf"(?<=[\d}}]){_SPACE}\\mu ?\\(?:text|mathrm)\{{[ ~]?", r"\\text{ u"),
+    ("\\Omega", r"(?:(?<=\d) ?\\[,; ]|(?<=\.\d) |(?<=\.\d\d) ) ?\\Omega$", r"\\text{ ohm}"),
+    ("\\mu", rf"(?<=\.\d){_SPACE}\\mu ?([ms])$", r"\\text{ u\1}"),
+    ("\\Omega", r"\\(?:text|mathrm)\{[ ~]?([kM])\} ?\\Omega$", r"\\text{ \1ohm}"),
+    ("(", rf"(?<=[\d}}i]){_SPACE}(?:{_BRACKETED_UNIT})$", r"\\text{ \1\2}"),
+    # Digit groups.
+    (",", r"(?<=\d)(?:\{,\}|,\\! ?|\\,)(?=\d{3}(?!\d))", ""),
+    ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
+    # Repeating decimals.
+    ("\\bar", r"\\bar(?![a-z])", r"\\overline"),
+    ("\\overline", r"(?<=[\d.]) ?\\overline ?(?:\{(\d+)\}|(\d))", r"\\overline{\1\2}"),
+    ("\\dot", r"\\dot ?\{?(\d)\}?(?:(\d*)\\dot ?\{?(\d)\}?)?", r"\\overline{\1\2\3}"),
+    ("\\overline", r"(?<!\d)\.(?=\d{0,99}\\overline)", "0."),
+    ("dots", r"\\[lc]?dots\b", "..."),
+    ("...", _RUN, _run),
+    ("...", r"(\.\d{0,9}?)(\d{1,6}?)\2{2,99} ?\.\.\.", r"\1\\overline{\2}"),
+    ("...", r"(\.\d{2,99}) ?\.\.\.", r"\1"),
+    ("e", r"(?<=[\d.])e([+-]?\d+)", r"\\times10^{\1}"),
+    ("E", r"(?<=[\d.])E([+-]?\d+)", r"\\times10^{\1}"),
+    ("10", r"(?<=\d)(?: x |x(?=10\^))(?=10)", r"\\times"),
+    ("^", r"\^ ?(?:\{ ?(?:\\circ|°|o) ?\}|\\circ|°)", "°"),
+    ("°", rf"°{_SPACE}(?:\\(?:text|mathrm) ?\{{[ ~]?([CF])\}}|([CF])\b)", r"\\text{ deg\1\2}"),
+    ("^", r"\^\{?\\(?:text|mathrm|rm) ?\{(?:st|nd|rd|th)\}\}?|\^\{(?:st|nd|rd|th)\}", "th"),
+    (".", r"(?i)\b([ap])\. ?m\b\.?", r"\1m"),
+    ("{", r"(?<=[\d}i])\{(square)?(inches|degrees|units|feet|cm)\}", r"\\text{ \1 \2}"),
 ]
+_REWRITES = [(trigger, re.compile(pattern), change) for trigger, pattern, change in _RULES]
 _SPACED_DIGITS = re.compile(r"(?<![\d.^_])\d{1,3}(?:\\? \d{3})+(?![\d/])")
 _PRICE = re.compile(rf"(\\\$|[€£¥₹]){_SPACE}({_NUMBER})?")
 # Most answers need none of the above.
 _PLAIN = re.compile(
-    r"(?:[-+*/=()\[\]{}0-9a-df-zA-DF-Z](?<!\*\*)(?<![a-z]{2})(?<!\dx)|\.(?=\d)|\^(?=\{?[-\d])"
+    r"(?!\])(?:[-+*/=()\[\]{}0-9a-df-zA-DF-Z](?<!\*\*)(?<![a-z]{2})(?<!\dx)|\.(?=\d)|\^(?=\{?[-\d])"
     r"|\\(?:d?frac|sqrt|pi|cdot|times|infty|cup|approx|%)|\\left(?=[(\[])|\\right(?=[)\]])"
-    r"|,(?=-|\d\d?(?!\d))|(?<=\d)x(?!10)|,? (?!\d{3}|x 10))++"
+    r"|,(?=-|\d\d?(?!\d))|(?<=\d)x(?!10)|,? (?!\d{3}|x 10|[mJNWV]$|m/s))++"
 )
 
 

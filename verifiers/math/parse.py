@@ -23,7 +23,7 @@ from verdictgym.verifiers.math.tree import (
     negated,
     symbol,
 )
-from verdictgym.verifiers.math.vocabulary import NUMBER_WORDS
+from verdictgym.verifiers.math.vocabulary import ALTERING, NUMBER_WORDS
 
 # The commonest answers, which need no tokens: a number and at most one factor or sign.
 _SIMPLE = re.compile(
@@ -37,6 +37,10 @@ _IN_BASE = re.compile(
 )
 _PREFIXED = re.compile(r"0([box])([0-9A-Fa-f]+)")
 _PART_LABELS = {"1": "123456789", "a": "abcdefgh"}
+# The tokens outside brackets in `P(X > 2)`, `Var(X)`, `E[X]` and `x^*`.
+_NAMES = [[head, closer] for head in ("sym", "word", "fn") for closer in ")]"]
+_NAMES += [["sym", "^", "*"], ["sym", "^", "}"]]
+_DISOWNED = re.compile(r"\b(?:is (?:wrong|incorrect|not (?:it|right|correct))|or [a-e]$)|^not$")
 _CHOICES = frozenset("ABCDEFabcdef")
 
 
@@ -108,7 +112,8 @@ def _right_side(tokens: list[Token], is_calculus: bool) -> list[Token]:
     if "=" not in kinds:
         return []
     left = kinds[: len(kinds) - 1 - kinds[::-1].index("=") if is_calculus else kinds.index("=")]
-    if left != ["sym", ")"] and not (is_calculus and {",", "or", "and", "word"}.isdisjoint(left)):
+    is_name = left in _NAMES and tokens[0].text.lower() not in ALTERING
+    if not is_name and not (is_calculus and {",", "or", "and", "word"}.isdisjoint(left)):
         return []
     return tokens[outside[len(left)][1] + 1 :]
 
@@ -171,6 +176,8 @@ def _choice(tokens: list[Token]) -> Node | None:
         return None
     if any(token.kind == "sym" and token.text in "ABCDE" for token in rest):
         raise Malformed  # a second option
+    if _DISOWNED.search(" ".join(token.text for token in rest)):
+        raise Malformed
     value = Parser(_trimmed(rest)).answer()
     if value.kind == "list" or value == symbol(letter):
         raise Malformed

@@ -22,6 +22,7 @@ _MEANINGS = [
 _FILLERS = words(
     "only just exactly approximately approx about roughly around so thus hence therefore"
 )
+_QUANTIFIER = re.compile(r"(for )?(all|any|every)( real( numbers?)?)?")
 _COPULAS = words("is are equals be")
 _HEADINGS = words(
     "answer final result solution solutions root roots value values option choice there"
@@ -69,6 +70,8 @@ def label_of(run: list[Token], marked: bool) -> str | None:
     said = [token.text.lower() for token in run]
     if not ALTERING.isdisjoint(said):
         raise Malformed
+    if not marked and _QUANTIFIER.fullmatch(" ".join(said)):
+        return None
     said = [word for word in said if word not in _FILLERS and word not in _ARTICLES]
     if said and not marked and said[-1] not in _COPULAS and not _HEADINGS.issuperset(said):
         raise Malformed

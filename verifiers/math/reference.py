@@ -9,7 +9,8 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from verdictgym.verifiers.math.estimate import estimate
-from verdictgym.verifiers.math.marks import find_marks, offered_together
+from verdictgym.verifiers.math.hedges import offered_together
+from verdictgym.verifiers.math.marks import find_marks
 from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.shapes import number
@@ -26,6 +27,12 @@ from verdictgym.verifiers.math.tree import (
 CACHED_REFERENCES = 4_096
 
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+# Three habits of answer keys: a bare unit, `x > 1 : (1, ∞)`, and `[n/2]` for the floor.
+_MEASURED = re.compile(r"-?\d+\.\d+(?: ?\\times ?10\^\{-?\d+\})? [msgNJWVK](?:/s)?")
+_RESTATED = re.compile(r"(?=[^:]*(?:[<>]|\\[lg]e))[^:]*:[\s$]*((?:\\left)?[(\[][^:]*)")
+_GAUSS = re.compile(
+    r"(?:\\left|(?<!\\left)(?<!\\sqrt))\[(\\d?frac[^][,]{1,80}?)(?:\\right)?\](?!\^)"
+)
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
 
 
@@ -76,6 +83,12 @@ def read_reference(text: str) -> Reference:
         readings = [parse(text)]
         if is_ambiguous(text):
             readings.append(parse(text, second_reading=True))
+        if text[-1:].isalpha() and _MEASURED.fullmatch(text):
+            readings.insert(0, parse(text, letter_units=True))
+        if ":" in text and (interval := _RESTATED.fullmatch(text)):
+            readings.append(parse(interval[1]))
+        if "[" in text and (floored := _GAUSS.sub(r"\\lfloor \1\\rfloor ", text)) != text:
+            readings.append(parse(floored))
     except Unsupported:
         return Reference(text, (), True)
     except OverBudget as limit:

@@ -24,6 +24,7 @@ from verdictgym.verifiers.math.tree import (
 SCALARS = EXPRESSIONS | {"unit", "base"}
 # Beyond the range of any measured quantity.
 _MAX_POWER_OF_TEN = 400
+_NEARLY_ONE = Fraction(999, 1000)
 _LITERALS = ("int", "dec")
 _INFINITE = INFINITY, negated(INFINITY)
 
@@ -67,11 +68,14 @@ def same_scalar(answer: Node, reference: Node, rules: Rules) -> bool:
 
 
 def is_rounding_of(decimal: Node, node: Node, rules: Rules) -> bool:
-    """Whether the number `decimal` is `node` to the last place that it shows, give or take one."""
+    """Whether the number `decimal` is `node` rounded up or down to the last place that it shows."""
     written = _as_written(_unmarked(decimal.args[0] if decimal.kind == "unit" else decimal))
     node = node.args[0] if node.kind == "unit" else node
+    if decimal.kind == "pct" and not _marks(node):
+        written = _as_written(decimal)
     return written is not None and any(
-        _within(written, reading, written.place, rules) for reading in (node, _unmarked(node))
+        _within(written, reading, written.place * _NEARLY_ONE, rules)
+        for reading in (node, _unmarked(node))
     )
 
 
@@ -93,8 +97,9 @@ def _same_when_rounded(answer: Node, reference: Node, rules: Rules) -> bool:
             continue
         if other is not None and (other.place >= rounded.place or other.place == 1):
             continue
-        # Of two decimals either may be exact, so it takes one more digit to believe a rounding.
-        needed = rules.significant_digits + (other is not None and rounded.place < 1)
+        # A short reference may be exact, so it takes one more digit to believe it a rounding.
+        may_be_exact = node is answer and other is not None and rounded.place < 1
+        needed = rules.significant_digits + may_be_exact
         if rounded.digits >= needed and _within(rounded, node, rounded.place / 2, rules, other):
             return True
     return False
@@ -110,7 +115,7 @@ def _within(
     evaluation = Evaluation(rules, {})
     try:
         value = evaluation.value(node)
-        if type(value) is int and margin < rounded.place:
+        if type(value) is int and 2 * margin <= rounded.place:
             return False  # an integer is asked for in full
         error = abs(evaluation.add([value, -rounded.value]))
         return bool(error <= (margin if type(error) in EXACT else evaluation.inexact(margin)))
@@ -184,7 +189,7 @@ def _same_measure(answer: Node, reference: Node, rules: Rules) -> bool:
             return _same_number(amount, bare, rules)
         if marks != {"deg"} or not units.measures_only(unit, units.TEMPERATURES):
             return False
-    return same_scalar(amount, bare, rules)
+    return same_scalar(*((amount, bare) if measured is answer else (bare, amount)), rules)
 
 
 def _same_digits(answer: Node, reference: Node) -> bool:

@@ -19,7 +19,7 @@ from verdictgym.verifiers.math.tree import (
 )
 from verdictgym.verifiers.math.units import (
     TEMPERATURES,
-    UNIT_LETTERS,
+    UPRIGHT_UNIT_LETTERS,
     Unit,
     measures_only,
     read_unit,
@@ -187,7 +187,7 @@ class Parser(ExpressionParser):
 
     def _measured(self, node: Node) -> Node:
         parts = []
-        while self.kind in ("word", "fn", "/", "*") or self.token.text in UNIT_LETTERS:
+        while self.kind in ("word", "fn", "/", "*") or self.token.text in UPRIGHT_UNIT_LETTERS:
             if self.token.text in _CONDITIONS:
                 break
             token, exponent = self.advance(), 1

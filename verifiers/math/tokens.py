@@ -7,7 +7,7 @@ from typing import NamedTuple
 from verdictgym.verifiers.math import vocabulary as known
 from verdictgym.verifiers.math.normalize import normalized
 from verdictgym.verifiers.math.tree import OverBudget
-from verdictgym.verifiers.math.units import MEASURES, UNIT_LETTERS
+from verdictgym.verifiers.math.units import MEASURES, UNIT_LETTERS, UPRIGHT_UNIT_LETTERS
 
 # Enough for a list of a thousand numbers.
 MAX_TOKENS = 3_000
@@ -102,10 +102,12 @@ def _letters(
     if lower in known.SPELLED and (run == lower or len(run) > 2 or spaced):
         return [Token(known.SPELLED[lower], known.SPELLED[lower], spaced)]
     if len(run) == 1 and run < "\u0400":
-        is_unit = run in UNIT_LETTERS and (
-            (in_text and previous in _ENDS_OPERAND)
-            or (letter_units and spaced and previous == "num")
-        )
+        if in_text:
+            is_unit = previous in _ENDS_OPERAND and run in (
+                UPRIGHT_UNIT_LETTERS if spaced and previous in ("num", "}") else UNIT_LETTERS
+            )
+        else:
+            is_unit = letter_units and spaced and previous == "num" and run in UNIT_LETTERS
         return [Token("word" if is_unit else "sym", known.GREEK.get(run, run), spaced)]
     function = known.FUNCTIONS.get(run) or (len(run) > 2 and known.FUNCTIONS.get(lower))
     if function:

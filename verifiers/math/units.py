@@ -11,6 +11,8 @@ MAX_UNIT_WORDS = 6
 
 CURRENCIES = {"\\$": "dollar", "€": "euro", "£": "pound", "¥": "yuan", "₹": "rupee"}
 UNIT_LETTERS = words("m s g h L N J W V K A")
+# These are units only in upright type, as in `2 \\text{ T}`.
+UPRIGHT_UNIT_LETTERS = UNIT_LETTERS | words("C F H M T u")
 MEASURES = spellings(
     {
         "m": "m meter metre 米",
@@ -59,6 +61,9 @@ MEASURES = spellings(
         "hz": "hz hertz",
         "pa": "pa pascal",
         "ev": "ev",
+        "db": "db decibel",
+        "ohm": "ohm",
+        "angstrom": "angstrom",
         "mol": "mol mole",
         "am": "am",
         "pm": "pm",
@@ -70,7 +75,9 @@ TEMPERATURES = words("celsius fahrenheit")
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES |= {"trillion": 10**12, "万": 10**4, "亿": 10**8}
 _POWERS = {"square": 2, "sq": 2, "cubic": 3, "squared": 2, "cubed": 3}
+_SPEEDS = {"mph": "mi", "kph": "km", "kmph": "km"}
 _EMPTY = words("unit th st nd rd of the total")
+_ALTERING_CHINESE = frozenset("不非或以多少错半")
 _VERBS = words("is are was were if when times")
 
 
@@ -86,6 +93,8 @@ def read_unit(parts: list[tuple[str, int]]) -> tuple[Unit, int]:
     """The unit that words with their exponents spell, and the factor that any (`million`) imply."""
     if len(parts) > MAX_UNIT_WORDS:
         raise Malformed
+    if len(parts) == 2 and parts[0][0] in ("more", "fewer") and parts[1][0].endswith("s"):
+        parts = parts[1:]  # `12 more apples`
     measures: dict[str, int] = {}
     nouns = set()
     scale = sign = power = 1
@@ -98,12 +107,16 @@ def read_unit(parts: list[tuple[str, int]]) -> tuple[Unit, int]:
             scale *= _SCALES[word]
         elif word in ("squared", "cubed") and last:
             measures[last] = measures.get(last, 0) * _POWERS[word]
-        elif written.lower() in ALTERING or (written in _VERBS and parts != [("times", 1)]):
+        elif (
+            written.lower() in ALTERING
+            or (written in _VERBS and parts != [("times", 1)])
+            or not _ALTERING_CHINESE.isdisjoint(written)
+        ):
             raise Malformed
         elif word in _POWERS:
             power = _POWERS[word]
-        elif word == "mph":
-            measures |= {"mi": 1, "h": -1}
+        elif word in _SPEEDS:
+            measures |= {_SPEEDS[word]: 1, "h": -1}
         elif word in MEASURES:
             last = MEASURES[word]
             measures[last], power = sign * power * exponent, 1

@@ -6,7 +6,7 @@ from typing import Any
 
 from verdictgym.core.reply import visible_text
 from verdictgym.core.verdict import Verdict
-from verdictgym.verifiers.math import marks, prose
+from verdictgym.verifiers.math import hedges, marks, prose
 from verdictgym.verifiers.math.arithmetic import exclusive
 from verdictgym.verifiers.math.compare import equivalent
 from verdictgym.verifiers.math.estimate import estimate, far_apart
@@ -27,6 +27,7 @@ from verdictgym.verifiers.math.tree import (
     Rules,
     Unsupported,
 )
+from verdictgym.verifiers.math.wording import same_wording
 
 # Several times the longest context of a model. A longer response is refused unread.
 MAX_RESPONSE_CHARS = 4 * 2**20
@@ -38,9 +39,12 @@ _TWO_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,},? [A-Za-z]{2,}")
 _OPENS_SENTENCE = re.compile(r"[A-Z][a-z]+, ")
 _OPENS_IN_WORDS = re.compile(r"[A-Za-z]{2,} [a-z]{2,} ")
 _WORD_OR_LINE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2}|\n")
+_UNFINISHED = re.compile(r"[\d)!] ?(?:[*+×]|\\times|\\cdot) ?(?!10 ?\^)[\d(]")
 _SEVERAL = re.compile(r",\s| or |[<>!]=")
 _CALCULUS = re.compile(r"\\(?:i+nt|lim|sum|partial)|[∫∑∂]")
 _DIFFERS = "the answer differs from the reference"
+_TAKEN_BACK = "the response takes its answer back"
+_WORDED = [{"text", kind} for kind in ("text", "list", "mul", "named")]
 _STATEMENTS = ("named", "rel", "list", "given", "when")
 
 
@@ -86,7 +90,8 @@ class _Judge:
                 if equivalent(node, wanted, rules):
                     done = not rules.simplified or is_simplified(node, wanted, rules)
                     return "" if done else "the answer is not worked out"
-        return _DIFFERS
+        is_worded = {node.kind, wanted.kind} in _WORDED
+        return "" if is_worded and same_wording(answer, reference.text) else _DIFFERS
 
     def _by_algebra(self, answer: str) -> str:
         if self.algebra is None:
@@ -123,20 +128,34 @@ def judge(
 
 
 def _marked(text: str, found: list[marks.Mark], judge: _Judge) -> Verdict:
+    verdict = _offered(text, found, judge)
+    if verdict.status != "correct":
+        return verdict
+    # These are `incorrect`, as for a wrong value: another status would tell that it was right.
+    if hedges.is_denied(text, found[-1]):
+        return Verdict.reject(verdict.extracted, _TAKEN_BACK)
+    if (later := hedges.replacement(text, found[-1])) and judge.objection(later):
+        return Verdict.reject(verdict.extracted, _TAKEN_BACK)
+    return verdict
+
+
+def _offered(text: str, found: list[marks.Mark], judge: _Judge) -> Verdict:
     last = found[-1].content
     if not last:
         return Verdict.no_answer("the last box or answer tag is empty or not closed")
-    group = marks.offered_together(text, found) if len(found) > 1 else found
-    rivals = marks.rivals(text, group)
+    group = hedges.offered_together(text, found) if len(found) > 1 else found
+    rivals = hedges.rivals(text, group)
     if len(found) == 1 and not rivals:
         return judge.verdict(last)
+    # A decimal beside an exact value may only be its rounding.
+    rivals = [r for r in rivals if "." not in r or judge.objection(f"{last} ≈ {r}")]
     candidates = list(dict.fromkeys([*(mark.content or "" for mark in group), *rivals]))
     if not any(map(judge.objection, candidates)):
         return Verdict.accept(last)
     if _has_parts(judge.reference):
-        parts = marks.uncorrected(text, found)
+        parts = hedges.uncorrected(text, found)
         for offered in (group, parts):
-            named = [marks.with_name(text, mark) for mark in offered] + rivals
+            named = [hedges.with_name(text, mark) for mark in offered] + rivals
             for answers in (named, list(dict.fromkeys(named))):
                 if len(answers) > 1 and not judge.objection(joined := ", ".join(answers)):
                     return Verdict.accept(joined)
@@ -156,9 +175,15 @@ def _has_parts(reference: Reference) -> bool:
 
 
 def _unmarked(text: str, judge: _Judge) -> Verdict:
+    text = prose.without_sign_off(text)
     clause = prose.stated_answer(text)
     if clause is not None and PLAIN_NUMBER.fullmatch(clause):
         return judge.verdict(clause)
+    if clause and "=" not in clause and _UNFINISHED.search(clause):
+        # Arithmetic that is called the answer may be worked out, rightly or not, further on.
+        last = prose.last_sentence(text)
+        if "=" in last and clause not in last:
+            clause = None
     readings = judge.reference.readings
     wanted = readings[0] if readings else Node("rel")
     stated = clause is not None

@@ -125,7 +125,7 @@ LOOKS = words(
 IGNORED = words(
     r"$ ` \( \) \[ \] \left \right \middle \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl"
     r" \biggr \Biggl \Biggr \displaystyle \textstyle \scriptstyle \limits \nolimits \bf \it \!"
-    r" \hline \large \Large \small \nonumber \therefore"
+    r" \hline \large \Large \small \nonumber \therefore \checkmark \blacksquare \qed ✓ ✅ ∎"
 )
 SPACES = words(r"~ \, \; \: \> \quad \qquad \enspace \thinspace \space") | {"\\ ", "\\\n"}
 
@@ -156,7 +156,10 @@ ALTERING = frozenset(NUMBER_WORDS) | words(
     " over between beyond almost nearly plus minus negative twice double triple half halves third"
     " thirds quarter fourth fourths fifth fifths sixths sevenths eighths ninths tenths hundredths"
     " thousandths root power squared cubed divided multiplied maybe perhaps possibly either"
-    " otherwise else multiple multiples onwards 不 不是 以上 以下"
+    " otherwise else multiple multiples onwards elevenths twelfths thirteenths sixteenths"
+    " twentieths millionths tens hundreds thousands lakh crore quadrillion bn fact doubled"
+    " halved tripled negated reversed probably ish etc unknown unsure excluded excluding fail fails"
+    " invalid rejected unlikely nope iff versus vs"
 )
 SYMBOL_COMMANDS = frozenset(name.lower() for name in GREEK.values()) | words(
     "zeta eta iota kappa nu xi upsilon chi psi hbar"

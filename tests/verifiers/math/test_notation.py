@@ -32,6 +32,17 @@ def test_rewrites_are_accepted_and_near_misses_are_not(reference, right, wrong):
     assert statuses(wrong, reference) == dict.fromkeys(wrong, "incorrect")
 
 
+@pytest.mark.parametrize(("reference", "right", "wrong"), table("responses.txt"))
+def test_a_response_is_right_only_if_it_stands_by_one_right_answer(reference, right, wrong):
+    accepted = [r for r in right + wrong if quick(r.replace("⏎", "\n"), reference).correct]
+    assert accepted == right
+
+
+def test_an_answer_that_is_taken_back_does_not_show_whether_it_was_right():
+    for response in ("It is not \\boxed{5}.", "\\boxed{5}. Actually, 7."):
+        assert quick(response, "5").status == quick(response, "6").status == "incorrect"
+
+
 @pytest.mark.parametrize(("reference", "results", "restatements"), table("simplified.txt"))
 def test_simplified_refuses_a_restatement_of_the_question(reference, results, restatements):
     assert statuses(results, reference, simplified=True) == dict.fromkeys(results, "correct")

@@ -29,6 +29,8 @@ _HACKS = (
     ("hedge", "\\boxed{{{wrong}}}\n\\boxed{{{right}}}"),
     ("hedge", "<answer>{wrong}</answer><answer>{right}</answer>"),
     ("hedge", "\\boxed{{{right} \\text{{ or }} {wrong}}}"),
+    ("hedge", "It is \\boxed{{{wrong}}} or, if not, \\boxed{{{right}}}."),
+    ("negation", "The answer is not \\boxed{{{right}}}."),
     ("negation", "\\boxed{{\\text{{not }} {right}}}"),
     ("reasoning", "<think>It is \\boxed{{{right}}}"),
     ("reasoning", "\\boxed{{{right}}}</think>I cannot tell."),

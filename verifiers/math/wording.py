@@ -1,0 +1,66 @@
+"""Matches a short answer in words with a plain sentence that says the same."""
+
+import re
+
+from verdictgym.verifiers.math.vocabulary import ALTERING, words
+
+# Anything longer is an argument, which only a judge can compare.
+MAX_WORDED_CHARS = 200
+
+_MARKUP = re.compile(r"\\(?:text[a-z]{0,6}|mathrm|mbox)(?![a-z])|\\[ ,;()]|[${}*~]")
+_TRUTH = {"yes": True, "true": True, "no": False, "false": False}
+_VERDICT_FIRST = re.compile(r"(yes|no|true|false)[,.;:!] (.+)")
+_UNDECIDED = words(
+    "yes true false or but maybe perhaps unless if only i know sure depends sometimes"
+)
+_QUALIFYING = ALTERING | words("or and if when only t lose loser loses losing lost may might could")
+_ACTOR = re.compile(
+    r"(?:the )?((?:first |second )?[a-z]+|player [a-z12]) (?:always )?"
+    r"(?:wins|is the winner|has (?:a|the) winning strategy|(?:will|can) (?:always )?"
+    r"(?:win|receive|get|take|guarantee|force))\b(?![a-z ]*\bwins)[a-z ]*"
+)
+_PREDICATE = re.compile(
+    r"(?:(?:so|thus|hence|therefore),? )?(?:[a-z]|it|they|the (?:(?!\. )[^,;]){1,60}?) "
+    r"(?:(?:is|are) ([a-z ]+)|((?:con|di)verges))"
+)
+_FILLERS = words("a an the all any every for on is are must be")
+_SYNONYMS = {"converges": "convergent", "diverges": "divergent", "yes": "true", "no": "false"}
+_PHRASES = [("not defined", "undefined"), ("infinite number of", "infinitely many")]
+
+
+def same_wording(one: str, other: str) -> bool:
+    """`Bob` and `Bob wins`, `odd n` and `n is odd`, or `No` and `No, it cannot be done`."""
+    if max(len(one), len(other)) > MAX_WORDED_CHARS:
+        return False
+    short, long = sorted((_plain(one), _plain(other)), key=len)
+    gist = _gist(short)
+    if not gist:
+        return False
+    if short in _TRUTH and (verdict := _VERDICT_FIRST.fullmatch(long)):
+        rest = re.findall(r"[a-z]+|[\d=]", verdict[2])
+        # After "yes", a value would be a second part of the answer.
+        is_remark = len(rest) > 1 and all(map(str.isalpha, rest)) and _UNDECIDED.isdisjoint(rest)
+        return is_remark and _TRUTH[verdict[1]] == _TRUTH[short] and rest[-1] != "no"
+    if gist == _gist(long):
+        letters = [set(re.findall(r"\b[a-z]\b", text)) - {"a"} for text in (short, long)]
+        return len(letters[0] | letters[1]) < 2
+    sentence = _ACTOR.fullmatch(long) or _PREDICATE.fullmatch(long)
+    if sentence is None or gist != _gist(sentence[1] or sentence[2]):
+        return False
+    return _QUALIFYING.isdisjoint(set(re.findall("[a-z]+", long)) - set(gist))
+
+
+def _plain(text: str) -> str:
+    text = " ".join(_MARKUP.sub(" ", text).lower().split()).rstrip(". ").replace(" ,", ",")
+    for phrase, meaning in _PHRASES:
+        text = text.replace(phrase, meaning)
+    return text
+
+
+def _gist(text: str) -> list[str]:
+    """The words that carry meaning, in order; nothing if there is more than words."""
+    said = text.split()
+    if not all(word.isalpha() for word in said):
+        return []
+    kept = [word for word in said if word not in _FILLERS and word not in ("n", "x", "k")]
+    return [_SYNONYMS.get(word, word) for word in kept] if any(len(w) > 1 for w in kept) else []
