@@ -11,6 +11,8 @@ MAX_ANSWER_CHARACTERS = 4000
 # A list of candidates is short, and ends at the last answer.
 _HEDGE_WINDOW = 3 * MAX_ANSWER_CHARACTERS
 _WORDS_BETWEEN_CANDIDATES = 3
+# Words that bear on an answer stand within about a line of it.
+_NEAR = 80
 
 _MARK = re.compile(r"<answer>|\\boxed\{")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -23,9 +25,31 @@ _ALTERNATIVE = re.compile(
 )
 _STATED = re.compile(
     r"\b(?:answer|correct (?:option|choice))[*_]{0,3}"
-    r"(?: is\b[*_]{0,3}:?| would be\b| should be\b| ?[:：])",
+    r"(?: is\b[*_]{0,3}:?| (?:would|should|must) be\b| ?[:：])|答案(?:[是为][:：]?|[:：])",
     re.IGNORECASE,
 )
+# What leads up to "answer is" where the writer does not stand by what follows.
+_UNASSERTED = re.compile(
+    r"(?:\b(?:if|whether|suppose|assum(?:e|ing)|doubt|hope"
+    r"|(?:\w+n['’]t|not) (?:think|believe|sure))"
+    r"(?: that)? (?:the|this|my)(?: correct| final| right)?|\b(?:wrong|incorrect)) \Z",
+    re.IGNORECASE,
+)
+_WITHDRAWN = re.compile(
+    r"[^\n.!]*[\n.!]\W*(?:(?:wait|actually|hmm+)\W+no\b(?! \w)"
+    r"|no\W+(?:wait|actually)|scratch that"
+    r"|(?:(?:wait|actually|no|oops)\W+)+th(?:at|is)(?: i|['’])s (?:wrong|incorrect|not right))",
+    re.IGNORECASE,
+)
+_RIVAL = re.compile(
+    r"(?:[\s$*,.(]|\\[)\]]){0,8}or (?:(?:maybe|perhaps|possibly) )?(\S++(?: \S++){0,2}) *+$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CONCLUSION = re.compile(r"\b(?:so|thus|hence|therefore)\b", re.IGNORECASE)
+_LEFT_OVER = re.compile(
+    r"(?:\b(?:or|and|maybe|perhaps|the|correct|right|best)\b|[\s.,;:*_#])+\Z", re.IGNORECASE
+)
+_OPTION_LINE = re.compile(r"\W{0,3}[A-Za-z0-9][.):] ")
 _WRAPPER = re.compile(r"\\(?:text|textbf|textit|mathrm|mathbf|boxed)\s*\{([^{}]*)\}")
 _MATH_MODE = re.compile(r"\$([^$]+)\$\.?|\\\((.+)\\\)\.?|\\\[(.+)\\\]\.?", re.DOTALL)
 _ESCAPE = re.compile(r"\\([ %$&#_])")
@@ -34,15 +58,21 @@ _ESCAPE = re.compile(r"\\([ %$&#_])")
 def find_answer(text: str, strict: bool, meaning: Callable[[str], object]) -> str | Verdict:
     """The answer in visible `text`, or the verdict on a response that has none.
 
-    Marked answers that are listed together are a hedge, unless they have the same `meaning`.
+    Answers that are listed together are a hedge, unless they have the same `meaning`.
     """
-    marked = "<answer>" in text or "\\boxed{" in text
-    answer = marked_answer(text) if marked else None if strict else _stated_answer(text)
+    text = text.replace("\\boxed {", "\\boxed{")
+    if "<answer>" in text or "\\boxed{" in text:
+        answer = marked_answer(text)
+        offered = _last_listed(text)
+    else:
+        offered = [] if strict else _stated_answers(text.rstrip())
+        answer = offered[0] if offered else None
     if not answer:
         return Verdict.no_answer("The response gives no final answer.")
     if len(answer) > MAX_ANSWER_CHARACTERS:
         return Verdict.timeout(f"The answer is over {MAX_ANSWER_CHARACTERS} characters long.")
-    if marked and len({meaning(unwrap(candidate)) for candidate in _last_listed(text)}) > 1:
+    distinct = {candidate[:MAX_ANSWER_CHARACTERS] for candidate in offered}
+    if len(distinct) > 1 and len({meaning(unwrap(candidate)) for candidate in distinct}) > 1:
         return Verdict.no_answer("The response offers several answers.")
     return unwrap(answer) or Verdict.no_answer("The final answer is empty.")
 
@@ -59,16 +89,38 @@ def unwrap(answer: str) -> str:
     return _ESCAPE.sub(r"\1", answer).strip()
 
 
-def _stated_answer(text: str) -> str:
-    """What follows the last "the answer is", else the last line."""
-    text = text.rstrip()
+def _stated_answers(text: str) -> list[str]:
+    """What follows the last "the answer is", else the last line; then any that rival it."""
     tail = text[-_HEDGE_WINDOW:]
-    statements = list(_STATED.finditer(tail))
-    if statements:
-        return tail[statements[-1].end() :].lstrip("*_ \t\r\n").partition("\n")[0].strip()
+    statements = [
+        statement
+        for statement in _STATED.finditer(tail)
+        if not _UNASSERTED.search(tail, max(0, statement.start() - _NEAR), statement.start())
+    ]
+    if not statements:
+        return [_last_line(text)]
+    rest = tail[statements[-1].end() :].lstrip("*_ \t\r\n")
+    if _WITHDRAWN.match(rest):
+        return []
+    answer, _, below = rest.partition("\n")
+    offered = [answer.strip()]
+    if rival := _RIVAL.match(below):
+        offered.append(rival[1])
+    if len(statements) > 1 and statements[-2][0].lower() == statements[-1][0].lower():
+        between = tail[statements[-2].end() : statements[-1].start()]
+        if len(between) < _NEAR and _joins_a_list(between) and not _CONCLUSION.search(between):
+            offered += filter(None, [_LEFT_OVER.sub("", between)])
+    return offered
+
+
+def _last_line(text: str) -> str:
+    """The last line, or all of the text where that line is only one candidate in a list."""
     before, _, last = text.rpartition("\n")
-    # The last line of a list is only one candidate of several.
-    return last.strip() if not before or before.rstrip().endswith((".", ":", "?", "!")) else text
+    above = before.rstrip().rpartition("\n")[2]
+    is_sentence = above.endswith((".", "!")) and len(above.split()) >= _WORDS_BETWEEN_CANDIDATES
+    listed = _OPTION_LINE.match(above) and _OPTION_LINE.match(last)
+    stands_alone = not above or above.endswith((":", "?")) or (is_sentence and not listed)
+    return last.strip() if stands_alone else text
 
 
 def _last_listed(text: str) -> list[str]:
@@ -82,6 +134,8 @@ def _last_listed(text: str) -> list[str]:
         if content.strip() not in ("", "and", "..."):  # as where the instructions are echoed
             listed.append(content)
         previous_end = end
+    if previous_end and (rival := _RIVAL.match(text, previous_end)):
+        listed.append(rival[1])
     return listed
 
 
@@ -99,4 +153,4 @@ def _joins_a_list(between: str) -> bool:
     if _CORRECTION.search(between):
         return False
     short = len(_WORD.findall(between)) <= _WORDS_BETWEEN_CANDIDATES
-    return short or bool(_ALTERNATIVE.search(between[-80:]))
+    return short or bool(_ALTERNATIVE.search(between[-_NEAR:]))

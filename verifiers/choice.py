@@ -11,10 +11,15 @@ from verdictgym.verifiers.answers import find_answer, unwrap
 from verdictgym.verifiers.spec import Verifier
 
 _LEAD_IN = re.compile(
-    r"(?:the )?(?:correct |final |best )?(?:answer|option|choice)(?: is)?[: ]+(?:option |choice )?",
+    r"(?:(?:therefore|thus|hence|so),? )?(?:I (?:choose|pick|select) "
+    r"|(?:the )?(?:correct |final |best )?(?:answer|option|choice)(?: is)?[: ]+)"
+    r"(?:option |choice )?",
     re.IGNORECASE,
 )
-_BARE = re.compile(r"[(\[{'\"`*_ ]*([A-Za-z])[)\]}'\"`*_.:! ]*")
+_BARE = re.compile(
+    r"[(\[{'\"`*_ ]*([A-Za-z])[)\]}'\"`*_]*+"
+    r"(?: is (?:the )?(?:correct|right|best)(?: answer| option| choice)?)?[)\]}'\"`*_.:!。 ]*"
+)
 # A letter that leads other text has to be set off from it, or "A cat" would choose A.
 _LEADING = re.compile(
     r"(?:[(\[]([A-Za-z])[)\]]|([A-Za-z])\)|([A-Z])(?=[.:,](?:\s|$)| [-–—(]| (?:because|since)\b))"
@@ -28,9 +33,13 @@ _ANOTHER_LETTER = re.compile(
     r"|(?<=\n)([A-Z])[.:]"
 )
 _SECOND_GUESS = re.compile(
-    r"\b(?i:maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\W+"
-    r"(?:(?i:option|choice) )?([A-HJ-Z])\b"
+    r"\b(?i:maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be"
+    r"|(?:wait|actually|instead),?(?: it(?: i|')s)?)\W+(?:(?i:option|choice) )?([A-HJ-Z])\b"
+    r"|\bor ([A-Z]) (?:because|since|if)\b"
+    r"|(?:[.,] |\bbut )(?:(?i:option|choice) )?([A-Z]) is (?:also |the )?(?:correct|right)\b"
 )
+_RULED_OUT = re.compile(r"(?:is )?(?:wrong|incorrect|not (?:correct|right))\b")
+_BETWEEN_OPTIONS = re.compile(r"[,;]|\bor\b")
 _EXPLANATION = re.compile(r"(?:because|since)\b")
 _LABELLED = re.compile(r"\(?([A-Z])[.):]\s*(.+)", re.DOTALL)
 
@@ -100,10 +109,14 @@ def _chosen(answer: str, options: Mapping[str, str]) -> str | None:
     letter, rest = (leading[1] or leading[2] or leading[3]).upper(), leading[4]
     if _plain(rest) == options.get(letter):
         return letter
-    named = set(_SECOND_GUESS.findall(rest))
+    if _RULED_OUT.match(rest) or _plain(rest) in options.values():
+        return None
+    named: set[str | None] = {match[match.lastindex or 0] for match in _SECOND_GUESS.finditer(rest)}
     if not _EXPLANATION.match(rest):  # which may well name the options that it rules out
         named |= {match[match.lastindex or 0] for match in _ANOTHER_LETTER.finditer(rest)}
-    return None if named - {letter} or _plain(rest) in options.values() else letter
+        listed = [_by_text(piece, options) for piece in _BETWEEN_OPTIONS.split(rest)]
+        named |= set(listed) if all(listed) else set()
+    return None if named - {letter} else letter
 
 
 def _by_text(answer: str, options: Mapping[str, str]) -> str | None:

@@ -80,8 +80,18 @@ def test_look_alikes_do_not(one, other):
         ("<answer>" + "Oslo " * 200_000 + "</answer>", "timeout"),
         ("<answer>" * 100_000, "no_answer"),
         ("\\boxed{" * 100_000 + "Oslo}", "correct"),
+        ("\\boxed{Oslo} no, \\boxed {Rome}", "incorrect"),
+        ("<answer>Oslo</answer> or Rome", "no_answer"),
+        ("The answer is Rome or the answer is Oslo.", "no_answer"),
+        ("Answer: Rome\nAnswer: Oslo", "no_answer"),
+        ("The answer is Oslo.\nWait, no. It's Rome.", "no_answer"),
+        ("I don't think the answer is Oslo.", "incorrect"),
+        ("Rome.\nBern.\nOslo.", "incorrect"),
+        ("Answer: I think the answer is Oslo", "correct"),
+        ("The answer is a city. So the answer is Oslo.", "correct"),
+        ("\\boxed{\\boxed{Oslo}" + "\\(" * 500_000 + "}", "correct"),
     ],
-    ids=range(11),
+    ids=range(21),
 )
 def test_one_final_answer_counts(response, status):
     assert vg.verify("qa", response, "Oslo").status == status
