@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
+from string import ascii_uppercase
 from typing import Any
 
 from verdictgym.core.errors import UsageError
@@ -27,6 +28,9 @@ ANSWER_COLUMNS = (
 COLUMNS = (*QUESTION_COLUMNS, *ANSWER_COLUMNS, "final_answer", "solution")
 
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*(?:(\{)|([^\s$]+))")
+_LABEL = re.compile(r"^\(?[A-Z][.):]\s*")
+# What NuminaMath and its descendants write for a problem that has no final answer.
+_NO_FINAL_ANSWER = ("proof", "notfound")
 _WHOLE = re.compile(r"(-?\d+)\.0")
 _PROSE = re.compile(r"(?:(?<![\\\w])[A-Za-z]{2,}[,.:]?\s+){6}")
 # No final answer is this long, so such a cell is a worked solution.
@@ -35,26 +39,26 @@ _MAX_ANSWER_CHARACTERS = 1000
 
 def math_task(record: Record, question_column: str | None, answer_column: str | None) -> Task:
     question = _question(record.need(QUESTION_COLUMNS, "question_column=NAME", question_column))
-    context = record.get("context")
-    if isinstance(context, str) and question_column is None and context.strip() not in question:
+    answer = _answer(record, answer_column)
+    if answer.lower() in _NO_FINAL_ANSWER:
+        raise UsageError(f"The answer {answer!r} only says that there is none. Remove the row.")
+    if question_column is not None:
+        return Task(question, answer)
+    context = record.get("context", "body")
+    if isinstance(context, str) and context.strip() not in question:
         question = f"{context.strip()}\n\n{question}"
-    # Where there is a final answer, `answer` tends to hold the working.
-    answer = None if answer_column else record.get("final_answer")
-    if answer is None:
-        try:
-            answer = record.need(ANSWER_COLUMNS, "answer_column=NAME", answer_column)
-        except UsageError:
-            if answer_column or record.get("solution") is None:
-                raise
-            return Task(question, _from_solution(record.get("solution")))
-    return Task(question, math_reference(answer))
+    options = structured(record.get("choices", "options"))
+    if isinstance(options, list) and 1 < len(options) <= len(ascii_uppercase):
+        return _with_options(question, answer, [str(option).strip() for option in options])
+    return Task(question, answer)
 
 
 def math_reference(value: Any) -> str:
     """The final answer in a cell, which may be a number, a list or a worked solution."""
     parsed = structured(value)
     if isinstance(parsed, list) and parsed and all(isinstance(part, str) for part in parsed):
-        return ", ".join(dict.fromkeys(map(math_reference, parsed)))
+        parts = [math_reference(part) for part in parsed]
+        return ", ".join(parts[:1] if len(set(parts)) == 1 else parts)
     if isinstance(value, list) and value:
         parts = [math_reference(part) for part in value]
         return parts[0] if len(parts) == 1 else f"[{', '.join(parts)}]"
@@ -71,11 +75,38 @@ def math_reference(value: Any) -> str:
     return whole[1] if whole else text
 
 
-def _from_solution(solution: Any) -> str:
-    reference = math_reference(solution)
-    if "\n" in reference or _PROSE.search(reference):
+def _answer(record: Record, column: str | None) -> str:
+    # Where there is a final answer, `answer` tends to hold the working.
+    cell = None if column else record.get("final_answer")
+    if cell is None:
+        try:
+            cell = record.need(ANSWER_COLUMNS, "answer_column=NAME", column)
+        except UsageError:
+            if column or record.get("solution") is None:
+                raise
+            answer = math_reference(record.get("solution"))
+            if "\n" in answer or _PROSE.search(answer):
+                raise _unmarked() from None
+            return answer
+    answer = math_reference(cell)
+    if "\n" in answer and _PROSE.search(answer):  # no reply would ever match it
         raise _unmarked()
-    return reference
+    return answer
+
+
+def _with_options(question: str, answer: str, options: list[str]) -> Task:
+    """A multiple-choice row, whose answer means nothing until the options are shown."""
+    letters = ascii_uppercase[: len(options)]
+    texts = [_LABEL.sub("", option) for option in options]
+    positions = {str(position): letter for position, letter in enumerate(letters)}
+    if answer in positions and texts[int(answer)] != answer:
+        if answer in texts:
+            raise UsageError(f"The answer {answer} may be a position or an option. Give a letter.")
+        answer = positions[answer]
+    if answer not in tuple(letters) or all(option in question for option in options):
+        return Task(question, answer)
+    listed = "\n".join(f"({letter}) {text}" for letter, text in zip(letters, texts, strict=True))
+    return Task(f"{question}\n{listed}\nAnswer with the option's letter.", answer)
 
 
 def _unmarked() -> UsageError:

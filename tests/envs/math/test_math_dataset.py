@@ -32,6 +32,8 @@ def sums(count):
         ({"prompt": "Q", "solution": "34"}, "34"),
         ({"question": "Q", "solution": ["Long."], "final_answer": ["$2n$"]}, "$2n$"),
         ({"question": "Q", "final_answer": "['1', '3']"}, "1, 3"),
+        ({"question": "Q", "final_answer": ["1", "1", "2"]}, "1, 1, 2"),
+        ({"question": "Q", "choices": [6, 7], "answer": 7}, "7"),
         ({"Question": "Q", "Answer": [4, 1.5]}, "[4, 1.5]"),
         ({"Question": "Q", "Answer": False}, "False"),
         ({"question": "Q", "answer": 0}, "0"),
@@ -60,6 +62,21 @@ def test_the_oracle_solves_every_task_of_every_public_file(data):
         for task in range(env.num_tasks):
             env.reset(options={"task": task})
             assert env.step(env.oracle_action())[4]["success"], (file.name, env.task.reference)
+
+
+@pytest.mark.parametrize(
+    "row", [{"choices": ["4", "7"], "answer": 1}, {"options": ["A) 4", "B) 7"], "answer": "B"}]
+)
+def test_the_options_of_a_multiple_choice_row_are_shown(make, row):
+    env = make([{"question": "Which is prime?", **row}])
+    assert env.reset(seed=0)[0].startswith("Which is prime?\n(A) 4\n(B) 7\n")
+    assert env.fork().step("\\boxed{A}")[1] == 0
+    assert env.step("\\boxed{\\text{(B)}}")[1] == 1
+
+
+def test_the_body_of_a_word_problem_is_shown(make):
+    env = make([{"Body": "Ann has 3 pears.", "Question": "How many?", "Answer": 3.0}])
+    assert list(env.tasks) == [vg.Task("Ann has 3 pears.\n\nHow many?", "3")]
 
 
 def test_verl_parquet_is_read(tmp_path):
@@ -92,6 +109,9 @@ def test_a_missing_file_is_named():
         ({"question": "Q", "answer": None, "label": 1}, "Fill it in"),
         ({"question": "Q", "answer": {"a": 1}}, "not text or a number"),
         ({"question": "Q", "solution": "We see that it must hold for all n."}, "answer_column"),
+        ({"question": "Q", "answer": "We add the two of them up.\nSo he has 7."}, "answer_column"),
+        ({"question": "Q", "answer": "proof"}, "Remove the row"),
+        ({"question": "Q", "choices": [3, 2, 1, 0], "answer": 1}, "Give a letter"),
         ({"question": "Q", "solution": "\\boxed{1} and \\boxed{2}"}, "'answer' column"),
     ],
 )
