@@ -1,11 +1,16 @@
 """What the math environments share."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from random import Random
 from typing import Any
 
 from verdictgym.core.question import QuestionEnv
+from verdictgym.core.reply import Reply
+
+# Boxes that the verifier reads and the common parser does not.
+_OTHER_BOX = re.compile(r"\\(?:fbox|framebox)\b|\\boxed\s")
 
 
 class MathEnv(QuestionEnv):
@@ -17,6 +22,11 @@ class MathEnv(QuestionEnv):
     def verifier_options(self) -> Mapping[str, Any]:
         return {"strict": self.strict}
 
+    def read_move(self, reply: Reply) -> str | None:
+        if reply.answer is None and reply.call is None and _OTHER_BOX.search(reply.text):
+            return reply.text
+        return super().read_move(reply)
+
     def random_move(self, rng: Random) -> str:
         return str(rng.randint(-20, 100))
 
@@ -27,7 +37,9 @@ class MathEnv(QuestionEnv):
 class GeneratedMathEnv(MathEnv):
     """A generated question. Restating it is no answer, and neither is a rounded decimal."""
 
-    reply_format = "Put your final answer, exact and worked out, in \\boxed{}."
+    reply_format = (
+        "Put your final answer in \\boxed{}: exact, worked out, and with fractions in lowest terms."
+    )
 
     def verifier_options(self) -> Mapping[str, Any]:
         return {"strict": self.strict, "exact": True, "simplified": True}

@@ -110,3 +110,19 @@ def test_under_thinking_the_oracle_still_succeeds():
     env = started(vg.make("math/Algebra-v0", thinking=True))
     assert env.fork().step(f"\\boxed{{{env.oracle_move()}}}")[1] == 0
     assert env.step(env.oracle_action())[1] == 1
+
+
+def test_a_boxed_move_may_be_written_as_text():
+    env = started(Doubling())
+    assert env.step(f"\\boxed{{\\text{{{env.oracle_move()}}}}}")[1] == 1
+
+
+def test_a_hook_that_forgets_its_outcome_is_a_named_fault(monkeypatch):
+    monkeypatch.setattr(Doubling, "play", lambda self, move: None)
+    _, _, _, truncated, info = started(Doubling()).step("1")
+    assert (truncated, info["error"]) == (True, "Doubling must return an Outcome, not None.")
+
+
+def test_the_oracle_needs_an_episode():
+    with pytest.raises(vg.UsageError, match="reset"):
+        Doubling().oracle_action()

@@ -39,6 +39,10 @@ def test_registered_options_are_defaults_and_gymnasium_knows_the_id():
     ]
 
 
+def test_gymnasium_may_pass_its_empty_render_mode():
+    assert gymnasium.make("verdictgym:math/Algebra-v0", render_mode=None).options == {}
+
+
 def test_an_id_cannot_be_taken_over():
     with pytest.raises(vg.UsageError, match="already registered"):
         vg.register("math/Arithmetic-v0", planted_envs.Doubling)

@@ -21,6 +21,7 @@ TOOLS = ("python", "sql", "search")
         ("\\boxed{3} no, <answer>4</answer>", "4"),
         ("In <answer> tags, as asked: <answer>4</answer>", "4"),
         ("<answer>3</answer> no, <answer>4", None),
+        ("\\boxed{3} no, \\boxed {4}", "4"),
         ("\\boxed{3} no, \\boxed{", None),
         ("\\boxed{3} no, \\boxed{ }", None),
         ("<think><answer>3</answer></think>", None),
@@ -109,3 +110,26 @@ def test_a_written_call_reads_back(name, text):
 def test_an_unreadable_call_is_an_invalid_move(body):
     with pytest.raises(InvalidMove):
         parse_reply(f"<tool_call>{body}</tool_call>", TOOLS)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "<answer>",
+        "<search>",
+        "<search><answer>",
+        "<answer></answer>",
+        "\\boxed{",
+        "<think>a</think>",
+        "a</think>",
+        "`",
+        "x```y",
+        "```text\nx\n```\n",
+    ],
+)
+def test_a_megabyte_of_markup_does_not_hide_the_answer_after_it(unit):
+    # Quadratic work on any of these would take from minutes to hours.
+    text = unit * (1_000_000 // len(unit)) + "\n<answer>7</answer>"
+    reply = parse_reply(text, TOOLS)
+    assert (reply.answer, reply.call) == ("7", None)
+    assert submitted_code(reply.text, "python") == "7"

@@ -3,6 +3,7 @@
 import copy
 import operator
 import os
+import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 from random import Random
@@ -11,7 +12,7 @@ from typing import Any, ClassVar, Literal, Self
 import gymnasium
 import numpy as np
 
-from verdictgym.core.errors import InvalidMove, UsageError, describe, unknown
+from verdictgym.core.errors import Fault, InvalidMove, UsageError, describe, unknown
 from verdictgym.core.loading import load_entry_point
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome, Step
@@ -26,6 +27,9 @@ from verdictgym.core.verdict import Check, Verdict
 _MAX_DRAWS = 200
 # A one-turn environment would leave no turn in which to use a tool's result.
 _TURNS_WITH_TOOLS = 8
+_NOT_RUNNING = "No episode is running. Call reset() first."
+# Models that were trained on math write a word in a box as \boxed{\text{crane}}.
+_AS_TEXT = re.compile(r"\\(?:text(?:bf|tt)?|math(?:rm|bf|tt))\{([^{}]*)\}")
 
 
 class Env(gymnasium.Env[str, str]):
@@ -119,9 +123,12 @@ class Env(gymnasium.Env[str, str]):
 
     def read_move(self, reply: Reply) -> str | None:
         """The move in a reply, or None. With no marked answer, the whole reply is the move."""
-        if reply.answer is not None or reply.call is not None:
-            return reply.answer
-        return None if "<answer>" in reply.text else reply.text.strip() or None
+        if (answer := reply.answer) is not None:
+            as_text = answer[0] == "\\" and self.boxed_moves and _AS_TEXT.fullmatch(answer)
+            return (as_text[1].strip() or None) if as_text else answer
+        if reply.call is not None or "<answer>" in reply.text:
+            return None
+        return reply.text.strip() or None
 
     def write_move(self, move: str) -> str:
         """A move as a reply."""
@@ -194,22 +201,23 @@ class Env(gymnasium.Env[str, str]):
     def begin_step(self, action: str) -> Step | Check:
         """`step` up to its verification: a `Check` to run and hand to `finish_step`, if any."""
         if not self._running:
-            raise UsageError("No episode is running. Call reset() first.")
+            raise UsageError(_NOT_RUNNING)
         if self._awaiting_verdict:
             raise UsageError("The last step awaits its verdict. Call finish_step() first.")
         if not isinstance(action, str):
             raise UsageError(f"An action is a string, not {type(action).__name__}.")
         self.turn += 1
         try:
-            result = self._act(action)
-        except InvalidMove as invalid:
-            result = Outcome(str(invalid), valid=False)
+            try:
+                result = self._act(action)
+            except InvalidMove as invalid:
+                result = Outcome(str(invalid), valid=False)
+            if not isinstance(result, Check):
+                return self._settle(result)
         except Exception as error:
             return self._abandon(describe(error))
-        if isinstance(result, Check):
-            self._awaiting_verdict = True
-            return result
-        return self._settle(result)
+        self._awaiting_verdict = True
+        return result
 
     def finish_step(self, verdict: Verdict) -> Step:
         """Complete the step whose `begin_step` returned a `Check`."""
@@ -220,12 +228,15 @@ class Env(gymnasium.Env[str, str]):
             return self._abandon(verdict.reason)
         try:
             outcome = self.judged(verdict)
+            unanswered = verdict.status == "no_answer"
+            return self._settle(outcome._replace(valid=False) if unanswered else outcome)
         except Exception as error:
             return self._abandon(describe(error))
-        return self._settle(outcome._replace(valid=outcome.valid and verdict.status != "no_answer"))
 
     def oracle_action(self) -> str:
         """A reference solver's next reply."""
+        if self._seed is None:
+            raise UsageError(_NOT_RUNNING)
         return self._as_reply(self.oracle_move())
 
     def random_action(self, rng: Random | None = None) -> str:
@@ -312,7 +323,11 @@ class Env(gymnasium.Env[str, str]):
         return Outcome(self._added_tools[call.name].call(call.arguments))
 
     def _settle(self, outcome: Outcome) -> Step:
-        text, verdict, shaping, valid = outcome
+        try:
+            text, verdict, shaping, valid = outcome
+        except (TypeError, ValueError):
+            name = type(self).__name__
+            raise Fault(f"{name} must return an Outcome, not {outcome!r:.60}.") from None
         if verdict is None and self.turn >= self.max_turns:
             reason = "The turns ran out."
             verdict = Verdict.reject(reason=reason) if valid else Verdict.no_answer(reason)

@@ -20,8 +20,8 @@ class QuestionEnv(Env):
         strict: require a marked answer; when false, the verifier may also read one from prose.
 
     Rewards:
-        1 for a correct answer. Under `reward="dense"`, each wrong answer before it takes away an
-        equal share (`retries`), so an earlier success earns more.
+        1 for a correct answer. Under `reward="dense"`, each miss before it takes away an equal
+        share (`retries`), so an earlier success earns more.
     """
 
     verifier: ClassVar[str]
@@ -72,8 +72,10 @@ class QuestionEnv(Env):
 
     def judged(self, verdict: Verdict) -> Outcome:
         if verdict.correct:
-            retries = 0.0 - self.wrong_answers / self.attempts
-            return Outcome("Correct.", verdict, {"retries": retries})
+            spent = self.wrong_answers / self.attempts
+            if not self.tools:  # with no tool to call, a turn with no answer was a miss too
+                spent = max(spent, (self.turn - 1) / self.max_turns)
+            return Outcome("Correct.", verdict, {"retries": 0.0 - spent})
         self.wrong_answers += 1
         if self.wrong_answers < self.attempts and self.turn < self.max_turns:
             return Outcome.going(self.feedback(verdict))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -86,6 +87,12 @@ def find_spec(id: str) -> EnvSpec:
     if id not in _specs:
         _load_plugins()
         if id not in _specs:
+            domain, slash, _ = str(id).partition("/")
+            if slash and not get_close_matches(domain, {spec.domain for spec in _specs.values()}):
+                raise UsageError(
+                    f"Unknown environment {id!r}. If it is your own, register it first, as with: "
+                    "verdictgym --load FILE ..."
+                )
             raise unknown("environment", id, _specs)
     return _specs[id]
 
@@ -141,9 +148,14 @@ def _add(spec: EnvSpec) -> None:
 
 
 def _gymnasium_spec(id: str, options: dict[str, Any]) -> GymnasiumSpec:
-    return GymnasiumSpec(
-        id, partial(make, id), kwargs=options, order_enforce=False, disable_env_checker=True
-    )
+    build = partial(_make_for_gymnasium, id)
+    return GymnasiumSpec(id, build, kwargs=options, order_enforce=False, disable_env_checker=True)
+
+
+def _make_for_gymnasium(id: str, /, render_mode: str | None = None, **options: Any) -> Env:
+    if render_mode is not None:  # libraries built on Gymnasium always pass it, mostly as None
+        raise UsageError("An observation is text already. Leave out render_mode.")
+    return make(id, **options)
 
 
 @cache

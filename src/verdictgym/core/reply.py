@@ -81,6 +81,8 @@ def marked_answer(text: str, *, boxes: bool = True) -> str | None:
 
     Pass `boxes=False` where the answer is code, in which `\\boxed{` is only text.
     """
+    if boxes and "\\boxed {" in text:
+        text = text.replace("\\boxed {", "\\boxed{")  # the same to LaTeX
     tag = text.rfind("<answer>")
     box = text.rfind("\\boxed{") if boxes else -1
     if tag < 0 <= box and (flat := _FLAT_GROUP.match(text, box + 7)):

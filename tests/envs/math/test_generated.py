@@ -182,3 +182,18 @@ def test_an_unmarked_answer_counts_only_when_not_strict():
         env.reset(seed=0)
         _, reward, _, _, info = env.step(f"The answer is {env.oracle_move()}.")
         assert (reward, info["valid"]) == (float(not strict), not strict)
+
+
+def test_under_dense_reward_a_turn_with_no_answer_is_not_free():
+    env = vg.make("math/Arithmetic-v0", max_turns=4, reward="dense")
+    env.reset(seed=0)
+    env.step("Let me think.")
+    assert env.step(env.oracle_action())[1] == 0.75
+
+
+@pytest.mark.parametrize("box", ["\\boxed {%s}", "\\fbox{%s}", "$\\boxed %s$"])
+def test_every_box_that_the_verifier_reads_is_an_answer(box):
+    env = vg.make("math/NumberTheory-v0")
+    env.reset(seed=0)
+    assert env.fork().step(box % 1234567)[1] == 0
+    assert env.step(box % env.oracle_move())[1] == 1
