@@ -31,7 +31,7 @@ _INLINE_ITEMS = 16
 _NO_RESPONSE = Verdict.no_answer("There is no response.")
 
 
-def verify(verifier: str, response: str, reference: Any, /, **options: Any) -> Verdict:
+def verify(verifier: str, response: str, reference: Any, **options: Any) -> Verdict:
     """The verdict on one response."""
     entry = find_verifier(verifier)
     entry.validate(options)
@@ -44,7 +44,6 @@ def verify_batch(
     verifier: str | Sequence[str],
     responses: Iterable[str],
     references: Iterable[Any],
-    /,
     *,
     workers: int | None = None,
     executor: Literal["local", "ray"] = "local",
@@ -72,7 +71,6 @@ async def verify_batch_async(
     verifier: str | Sequence[str],
     responses: Iterable[str],
     references: Iterable[Any],
-    /,
     *,
     workers: int | None = None,
     **options: Any,
@@ -84,7 +82,6 @@ async def verify_batch_async(
 def verify_stream(
     verifier: str,
     pairs: Iterable[tuple[str, Any]],
-    /,
     *,
     workers: int | None = None,
     **options: Any,

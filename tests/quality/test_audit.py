@@ -74,3 +74,20 @@ def test_the_command_audits_a_users_environment_and_exits_1_on_a_finding(cli, tm
     (card,) = json.loads(done.stdout)
     assert done.returncode == 1
     assert [finding["policy"] for finding in card["findings"]] == ["junk"]
+
+
+def test_what_a_script_registered_is_known_to_the_other_process():
+    class Doubled(vg.QuestionEnv):
+        verifier = "marked_text"
+
+        def pose(self, rng):
+            number = rng.randrange(10**9)
+            return vg.Task(f"Double {number}.", str(2 * number))
+
+        def random_move(self, rng):
+            return str(rng.randrange(10**9))
+
+    vg.register_verifier("marked_text", lambda reply, text: vg.parse_reply(reply).answer == text)
+    vg.register("script/Doubled-v0", Doubled)
+    vg.register("script/Alias-v0", lambda **options: vg.make("script/Doubled-v0", **options))
+    assert audit("script/Alias-v0", seeds=10, difficulty=0.5).findings == []

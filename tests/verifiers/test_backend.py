@@ -123,3 +123,8 @@ def test_an_installed_package_can_add_a_verifier(tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "_definitions", dict(registry._definitions))
     registry._load_plugins.cache_clear()
     assert statuses(vg.verify_batch("length", ["ab", "a"], [2, 2])) == ["correct", "incorrect"]
+
+
+def test_the_arguments_may_be_given_by_name():
+    assert vg.verify(verifier="math", response="\\boxed{1}", reference=1).correct
+    assert vg.verify_batch("math", responses=["\\boxed{1}"], references=[1])[0].correct

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from verdictgym.cli.arguments import Options, parse_options
+from verdictgym.core.errors import UsageError
 from verdictgym.core.registry import list_envs
 from verdictgym.quality.audit import DEFAULT_SEEDS, audit
 
@@ -20,6 +21,8 @@ def command(
 ) -> None:
     """Check that environments' rewards are honest. Exits with 1 on a finding."""
     options = parse_options(option)
+    if "seeds" in options:
+        raise UsageError("Give the number of seeds as --seeds N, not with -o.")
     ids = ids or [spec.id for spec in list_envs() if spec.runs_offline]
     cards = []
     for number, env_id in enumerate(ids, 1):

@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -18,9 +19,10 @@ from gymnasium.utils.env_checker import check_env
 from verdictgym.core.env import Env
 from verdictgym.core.errors import UsageError, describe
 from verdictgym.core.outcome import Step
-from verdictgym.core.registry import find_spec, register
+from verdictgym.core.registry import find_spec, list_envs, register
 from verdictgym.quality.audit.card import Finding
 from verdictgym.quality.audit.episodes import Episode, Subject, oracle, play
+from verdictgym.verifiers.registry import register_verifier, user_verifiers
 
 _SEEDS = 3
 _HASH_SEEDS = ("1", "2")
@@ -59,7 +61,10 @@ def contract_findings(subject: Subject) -> Iterator[Finding]:
 
 def replay_from_stdin() -> None:
     """The other process: exits with 10 plus the index of the first episode that differs."""
-    spec, subject, episodes = pickle.load(sys.stdin.buffer)
+    spec, subject, episodes, others = pickle.load(sys.stdin.buffer)
+    for pickled in others:
+        with contextlib.suppress(Exception):  # most are unrelated; a needed one shows below
+            pickle.loads(pickled)()
     register(spec.id, spec.entry_point, tags=spec.tags, **spec.options)
     with subject.make() as env:
         for index, episode in enumerate(episodes):
@@ -135,8 +140,23 @@ def _steps(env: Env, actions: list[str]) -> list[Step]:
     return steps
 
 
+def _registrations() -> list[bytes]:
+    """What a script or notebook has registered, which a fresh process would not know of."""
+    calls = [partial(register_verifier, *entry) for entry in user_verifiers().items()]
+    calls += [
+        partial(register, spec.id, spec.entry_point, tags=spec.tags, **spec.options)
+        for spec in list_envs()
+    ]
+    pickles = []
+    for call in calls:
+        with contextlib.suppress(Exception):
+            pickles.append(cloudpickle.dumps(call))
+    return pickles
+
+
 def _other_processes(subject: Subject, episodes: list[Episode]) -> Iterator[Finding]:
-    job = pickle.dumps(sys.path) + cloudpickle.dumps((find_spec(subject.env_id), subject, episodes))
+    spec = find_spec(subject.env_id)
+    job = pickle.dumps(sys.path) + cloudpickle.dumps((spec, subject, episodes, _registrations()))
     for hash_seed in _HASH_SEEDS:
         done = subprocess.run(
             [sys.executable, "-P", "-c", _REPLAY],

@@ -1,6 +1,7 @@
 """Plays the audit's episodes and keeps all that happened in them."""
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, Self
@@ -69,9 +70,8 @@ class Subject:
         ]
 
     def play(self, player: Player) -> list[Episode]:
-        with self.make() as env:
-            episodes = [play(env, row, player) for row in self.rows(env)]
-        return episodes
+        with closing(self.make()) as env:
+            return [play(env, row, player) for row in self.rows(env)]
 
 
 def play(env: Env, row: TaskRow, player: Player) -> Episode:
