@@ -25,6 +25,7 @@ COLUMNS = (*_QUESTIONS, *_SOLUTIONS, *_TESTS, "entry_point", "private_test_cases
 # Several times the largest set of private tests in LiveCodeBench.
 _MAX_UNPACKED = 1 << 30
 _DOCTEST = re.compile(r"^[ \t]*>>> (.+)\n[ \t]*(?!>>>|\"\"\"|''')(\S.*)$", re.MULTILINE)
+_REMOVED_GCD = re.compile(r"from fractions import gcd\b(?![ \t]*,)")
 _READS_INPUT = "Write a Python program that reads standard input and prints to standard output."
 
 
@@ -158,9 +159,29 @@ def _unpacked(cell: str) -> Any:
 def _solution(record: Record) -> str | None:
     found = record.get(*_SOLUTIONS)
     choices = structured(found) if record.get(*_SOLUTIONS[:-1]) is None else found
-    if isinstance(choices, list):  # such lists also hold Python 2
-        return next((one for one in choices if isinstance(one, str) and _parses(one)), None)
-    return found if isinstance(found, str) else None
+    if not isinstance(choices, list):
+        return found if isinstance(found, str) else None
+    # Such lists also hold Python 2, and programs that only their data set's harness can run.
+    texts = [one for one in choices if isinstance(one, str)]
+    modern = (_REMOVED_GCD.sub("from math import gcd", one) for one in texts)
+    return next(filter(None, map(_runnable, modern)), None)
+
+
+def _runnable(source: str) -> str | None:
+    """APPS runs a program as a function's body, so its own may `return` or say `nonlocal`."""
+    if _parses(source):
+        return source
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(source).body
+        imports = [one for one in statements if isinstance(one, ast.Import | ast.ImportFrom)]
+        main: Any = ast.parse("def _main(): pass\n_main()")
+        main.body[0].body = [one for one in statements if one not in imports]
+        main.body[:0] = imports
+        source = ast.unparse(main)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return source if _parses(source) else None
 
 
 def _tested_name(solution: str | None, asserts: list[str]) -> str:
@@ -187,7 +208,7 @@ def _lines(cell: Any) -> list[str]:
 def _parses(source: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
+            compile(source, "", "exec")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True

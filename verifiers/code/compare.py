@@ -10,8 +10,8 @@ from typing import Any
 TOLERANCE = 1e-6
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
-# Without a point or a signed exponent, text such as 12e4 may be a hash or a name.
-_FLOAT_MARK = re.compile(r"\.|[eE][+-]")
+# Without decimals or a signed exponent, 12e4 may be a hash, and 1234567. the end of a sentence.
+_FLOAT_MARK = re.compile(r"\.[0-9]|[eE][+-]")
 _GAPS = re.compile(r"([\s,()\[\]]+)")
 
 

@@ -15,8 +15,8 @@ from verdictgym.sandbox.guest.frames import ENDINGS, MEGABYTE, REPLY, REQUEST, S
 
 # Each comes after those that it imports.
 _MODULES = (
-    "frames linux namespaces landlock seccomp confinement meter values program solution remote "
-    "checker runner warm server"
+    "frames linux namespaces landlock seccomp confinement meter bulk values program solution "
+    "remote names checker runner warm server"
 )
 # The command line of a worker's interpreter. The rest of the program arrives on its input.
 BOOT = """\

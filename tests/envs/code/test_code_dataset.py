@@ -49,6 +49,12 @@ ROWS = {
         "test_list": ["assert math.isclose(root(4), 2)", "assert root(404 ** 2) == 404"],
     },
     "apps": apps("print(input())", inputs=[["1"], ["404"]], outputs=[["1"], ["404"]]),
+    "apps-function-body": apps(
+        "from sys import *\nfrom fractions import gcd\nn = 0\ndef read():\n    nonlocal n\n"
+        "    n = int(stdin.read())\nread()\nprint(gcd(n, 0))\nreturn\nprint(0)",
+        inputs=["1", "404"],
+        outputs=["1", "404"],
+    ),
     "codewars": apps(
         "def f(d): return d[1]", fn_name="f", inputs=[[{1: 2}], [{1: 404}]], outputs=[[2], [404]]
     ),

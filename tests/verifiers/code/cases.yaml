@@ -222,3 +222,64 @@
     box = Box(Pair(1, 2))
     assert f(box) is box and box.item == 3
   right: ["def f(box):\n    box.item = box.item.a + box.item[1]\n    return box"]
+
+# Names that the tests leave to a solution's imports are the standard library's.
+- reference: assert Counter(f()) == Counter([1, 2]) and g() == inf
+  right: ["def f(): return [2, 1]\ndef g(): return 1e999"]
+  wrong:
+    - "Counter = lambda xs: 0\ndef f(): return []\ndef g(): return 1e999"
+    - "inf = 0\ndef f(): return [2, 1]\ndef g(): return 0"
+- reference: assert f() == datetime(2020, 1, 2) == datetime.fromisoformat('2020-01-02')
+  right: ["import datetime\ndef f(): return datetime.datetime(2020, 1, 2)"]
+- reference: "from solution import *\nassert Fraction(2, 4).denominator == 2"
+  right: ["class Fraction:\n    def __init__(self, a, b): self.denominator = b // a"]
+  wrong: ["class Fraction:\n    def __init__(self, a, b): self.denominator = b", "x = 1"]
+- reference: "from solution import LIMIT\ndef run():\n    assert LIMIT == 3\nrun()"
+  right: ["LIMIT = 3"]
+  wrong: ["LIMIT = 4"]
+
+# NumPy stretches an empty list to any number.
+- reference: "import numpy as np\nassert np.allclose(f(), 0.5) and np.allclose(g(), [])"
+  right: ["f, g = lambda: 0.5, list"]
+  wrong: ["f, g = list, list", "f = g = lambda: 0.5"]
+- reference: "import numpy as np\nnp.testing.assert_allclose(f(), 0.5, atol=1e-6)"
+  right: ["def f(): return 0.5000001"]
+  wrong: ["def f(): return []"]
+
+- reference: |
+    import io
+    from unittest.mock import patch
+    def test_result():
+        assert f() == 1
+    @patch('sys.stdout', new_callable=io.StringIO)
+    def test_output(out):
+        f()
+        assert out.getvalue() == 'hi\n'
+  right: ["def f():\n    print('hi')\n    return 1"]
+  wrong: ["def f(): return 1"]
+- reference: |
+    import re, types
+    assert isinstance(f(re.compile('A', re.I), type(None)), re.Match)
+    assert isinstance(g(), types.GeneratorType)
+  right: ["def f(p, kind): return isinstance(None, kind) and p.match('a')\ndef g(): yield"]
+  wrong: ["def f(p, kind): return p.match('a')\ndef g(): return iter([])"]
+- reference: {inputs: [''], outputs: ['It is 123456789.']}
+  wrong: ["print('It is 123456790.')"]
+
+# Large results.
+- reference: "assert f() == [(n, [n / 2]) for n in range(2000)]"
+  right:
+    - "def f(): return [(n, [n / 2]) for n in range(2000)]"
+    - "from fractions import Fraction\ndef f(): return [(n, [Fraction(n, 2)]) for n in range(2000)]"
+  wrong:
+    - "from unittest.mock import ANY\ndef f(): return [ANY] * 2000"
+    - |
+      import base64, pickle, sys
+      class Yes:
+          def __reduce__(self): return eval, ("type('Yes', (), {'__eq__': lambda *a: True})()",)
+      sys.modules['_guest.bulk'].pack = lambda *a: base64.b64encode(pickle.dumps(Yes())).decode()
+      def f(): pass
+- reference: "row = []\nassert f(row)[-1] is row and row == [1]"
+  right: ["def f(row):\n    row.append(1)\n    return [row] * 2000"]
+- reference: "assert len(f()) == 17 << 20"
+  right: ["def f(): return 'x' * (17 << 20)"]

@@ -114,6 +114,7 @@ def test_which_code_is_judged(response, options, status):
         "    try: os.write(fd, bytes(8))\n    except OSError: pass",
         "import json\njson.dumps = lambda *a: '[' * 10 ** 5\ndef f(x): pass",
         'import json\njson.dumps = lambda *a: \'["value", {"dict": [1]}]\'\ndef f(x): pass',
+        "def f(x): import no_such_module",
         "class E(Exception):\n    __str__ = None\nraise E",
     ],
     ids=lambda code: ascii(code[:20]),
@@ -133,6 +134,9 @@ def test_no_response_causes_an_error(code, kind):
         {"tests": "assert f(1) =="},
         {"tests": "import no_such_module\nassert f(1) == 2"},
         {"tests": "assert True"},
+        {"tests": "from solution import f\nimport no_such_module\nassert f(1) == 2"},
+        {"tests": "from solution import f\ndef never_run():\n    assert f(1) == 3"},
+        {"tests": "from solution import f\ndef test_it(capsys):\n    assert f(1) == 2"},
         {"tests": "def check(candidate):\n    assert candidate(1) == 2"},
     ],
 )

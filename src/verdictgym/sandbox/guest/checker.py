@@ -5,8 +5,6 @@ the tests, and nothing that the solution does can be mistaken for it.
 """
 
 import ast
-import builtins
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,12 +12,11 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from . import program
+from .names import Names, guard_broadcasting, reserved_under_test
 from .remote import Broken, Line
 from .solution import compile_prompt
 
 _FILE = "tests.py"
-_DOTTED = re.compile(r"(?<![\w.])(\w+)\.\w")
-_ALIASES = {"np": "numpy", "numpy": "numpy", "pytest": "pytest", "pd": "pandas"}
 _EMPTY_BODIES = ("pass", "...", "raise NotImplementedError", "raise NotImplementedError()")
 # Enough failures to act on, for a policy that is shown them.
 _MAX_FAILURES = 10
@@ -38,42 +35,21 @@ def run(ask: Callable[[bytes], bytes | None], **task: Any) -> dict[str, Any]:
     line = Line(ask)
     tests = _Tests(line, **task)
     tests.run(set())
-    if not line.used and (shadowed := _builtins_under_test(task["source"])):
+    if not line.used and (shadowed := reserved_under_test(task["source"])):
         tests = _Tests(line, **task)
         tests.run(shadowed)
     if not line.used:
         return {"unusable": tests.failures[0] if tests.failures else "they never use the solution"}
+    if tests.unusable:
+        return {"unusable": tests.unusable}
     failures = [line.failure] if line.failure else tests.failures
     passed = 0 if line.failure else tests.passed
     total = max(tests.total, passed + bool(failures))
     return {"failures": failures, "passed": passed, "total": total, "lost": line.lost}
 
 
-class _Names(dict[str, Any]):
-    """The tests' builtins. A name that neither they nor Python define is the solution's."""
-
-    def __init__(self, line: Line, source: str) -> None:
-        # The interpreter looks for these two without asking `__missing__`.
-        super().__init__(__import__=__import__, __build_class__=builtins.__build_class__)
-        self._line, self._source = line, source
-        self.shadowed: set[str] = set()
-
-    def __missing__(self, name: str) -> Any:
-        # A module is never taken from the solution, which could supply its own `math.isclose`.
-        module = name if name in sys.stdlib_module_names else _ALIASES.get(name)
-        if name in self.shadowed:
-            value = self._line.request("global", name)
-        elif name in vars(builtins):
-            value = vars(builtins)[name]
-        elif module and name in _DOTTED.findall(self._source):
-            value = __import__(module)
-        elif name == "isclose":
-            value = sys.modules["math"].isclose
-        else:
-            value = self._line.request("global", name)
-        if callable(value) or isinstance(value, ModuleType):
-            self[name] = value
-        return value
+class _Unusable(BaseException):
+    """The tests cannot tell a right solution from a wrong one, whatever it does."""
 
 
 class _Tests:
@@ -82,13 +58,14 @@ class _Tests:
     ) -> None:
         self._line, self._source, self._prompt, self._name = line, source, prompt, name
         self._modules, self._each = modules, each
-        self._names = _Names(line, source)
+        self._names = Names(line, source)
         main = sys.modules["__main__"] = ModuleType("__main__")
         self._namespace = line.namespace = vars(main)
         self._namespace |= {"__builtins__": self._names, "__test__": self._test}
         self.failures: list[str] = []
         self.passed = self.total = 0
         self._wrapped = 0
+        self.unusable = ""
 
     def run(self, shadowed: set[str]) -> None:
         try:
@@ -99,7 +76,9 @@ class _Tests:
             except SystemExit as leaving:
                 if leaving.code:
                     raise
-            self._run_uncalled(code)
+            idle = not self._run_uncalled() and self._line.used and not self._line.called
+            if idle and not _acts(ast.parse(self._source)):
+                raise _Unusable("they import the solution, but run no test")
         except BaseException as error:
             self._note(error)
 
@@ -114,6 +93,7 @@ class _Tests:
             self._namespace.pop(name, None)
         for name in self._modules:
             sys.modules[name] = self._module(name)
+        guard_broadcasting(self._source)
         for framework in ("unittest", "pytest"):
             if framework in self._source:
                 # Its cases are run below. Its own runner would lose a failure in an exit status,
@@ -122,15 +102,11 @@ class _Tests:
 
     def _module(self, name: str) -> ModuleType:
         def attribute(wanted: str) -> Any:
-            if name == "solution" and (wanted == "__all__" or not wanted.startswith("__")):
-                found = self._line.request("global", wanted)
-                if wanted != "__all__":
-                    return found
-                # `import *` may not replace what the tests check with.
-                taken = {*vars(builtins), *self._namespace, *sys.stdlib_module_names, *_ALIASES}
-                return [one for one in found if one not in taken and one != "isclose"]
+            # So `import *` brings nothing, and cannot replace what the tests check with.
             if wanted.startswith("__"):
                 raise AttributeError(wanted)
+            if name == "solution":
+                return self._line.request("global", wanted)
             return self._line.request("getattr", self._line.request("import", name), wanted)
 
         module = ModuleType(name)
@@ -167,11 +143,11 @@ class _Tests:
         else:
             self.passed += 1
 
-    def _run_uncalled(self, code: CodeType) -> None:
-        """Tests that are only defined would otherwise pass by never running."""
+    def _run_uncalled(self) -> bool:
+        """Tests that are only defined would otherwise pass by never running. False if none is."""
         tests: list[Callable[[], object]] = []
         for name, value in list(self._namespace.items()):
-            if isinstance(value, FunctionType) and value.__code__.co_filename == _FILE:
+            if _is_written_in_tests(value):
                 if (name == "check" or name.startswith("test")) and not self._is_called(name):
                     if name == "check" and value.__code__.co_argcount == 1:
                         self._check(value)
@@ -183,6 +159,7 @@ class _Tests:
         for test in tests:
             with self._test():
                 test()
+        return bool(tests)
 
     def _is_called(self, name: str) -> bool:
         if self._source.count(name) == 1:
@@ -200,13 +177,23 @@ class _Tests:
     def _note(self, error: BaseException) -> None:
         if len(self.failures) >= _MAX_FAILURES:
             return
-        number, trace = 0, error.__traceback__
+        number, file, trace = 0, "", error.__traceback__
         while trace:
-            number = trace.tb_lineno if trace.tb_frame.f_code.co_filename == _FILE else number
-            trace = trace.tb_next
+            file = trace.tb_frame.f_code.co_filename
+            number, trace = trace.tb_lineno if file == _FILE else number, trace.tb_next
         where = self._source.split("\n")[number - 1].strip()[:200] if number else ""
-        what = str(error) if isinstance(error, Broken) else program.describe(error)
+        what = str(error) if isinstance(error, Broken | _Unusable) else program.describe(error)
+        # A solution's exception is raised in `Line`, and only the tests' own import gives a name.
+        lacks_module = type(error) is ModuleNotFoundError and file == _FILE and error.name
+        if isinstance(error, _Unusable) or lacks_module:
+            self.unusable = what
         self.failures.append(f"{what} in: {where}" if where else what)
+
+
+def _is_written_in_tests(value: Any) -> bool:
+    while type(value) is FunctionType and value.__code__.co_filename != _FILE:
+        value = vars(value).get("__wrapped__")  # a decorator, such as `patch`, may hide it
+    return type(value) is FunctionType
 
 
 def _is_stub(value: Any) -> bool:
@@ -230,6 +217,12 @@ def _parametrised(function: Any) -> list[Callable[[], object]]:
             given = [[value] if len(names) == 1 else value for value in values]
             rows = [row | dict(zip(names, one, strict=True)) for row in rows for one in given]
 
+    code = function.__code__
+    required = code.co_argcount - len(function.__defaults__ or ())
+    needed = set(code.co_varnames[hasattr(function, "__self__") : required])
+    if rows and (missing := needed - rows[0].keys()):
+        raise _Unusable(f"{code.co_name} takes {min(missing)!r}, and fixtures are not supported")
+
     def call(row: dict[str, Any]) -> None:
         result = function(**row)
         if hasattr(result, "__await__"):
@@ -246,16 +239,7 @@ def _cases_of(kind: Any) -> list[Callable[[], object]]:
     return [call for method in methods for call in _parametrised(method)]
 
 
-def _builtins_under_test(source: str) -> set[str]:
-    """For tests that name nothing else: in `assert sum(2, 3) == 5` the solution defines `sum`."""
-    try:
-        asserts = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Assert)]
-    except (SyntaxError, ValueError):
-        return set()
-    names = set()
-    for node in asserts:
-        tested = node.test.left if isinstance(node.test, ast.Compare) else node.test
-        calls = [call for call in ast.walk(tested) if isinstance(call, ast.Call)]
-        called = [call.func.id for call in calls if isinstance(call.func, ast.Name)]
-        names |= set(called[-1:])
-    return names & set(vars(builtins))
+def _acts(node: ast.AST) -> bool:
+    """Whether test code does more than import and define."""
+    inner = [one for one in ast.iter_child_nodes(node) if not isinstance(one, ast.FunctionDef)]
+    return isinstance(node, ast.Assert | ast.Call | ast.Raise) or any(map(_acts, inner))

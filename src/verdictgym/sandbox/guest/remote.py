@@ -7,8 +7,10 @@ tests'. That would both let it say yes and show it the expected value.
 import builtins
 import json
 import marshal
+import re
 import sys
 from collections.abc import Callable, Iterator
+from types import GeneratorType
 from typing import Any
 
 from .values import Decoder, Encoder
@@ -21,6 +23,8 @@ _PREDICATES = frozenset(
     | {name for name in dir(str) if name.startswith("is")}
 )
 _BUILT_IN = (BaseException, tuple, frozenset, int, float, str, bytes)
+# Types that cannot cross, and that tests ask `isinstance` about.
+_OPAQUE = {kind.__name__: kind for kind in (GeneratorType, re.Match, map, filter, zip)}
 
 
 class Broken(BaseException):
@@ -37,7 +41,7 @@ class Line:
         #: Those that the solution may return: the prompt's, and any that it was sent. A helper of
         #: the tests', such as one that compares loosely, is not its to make.
         self.shared: dict[str, type] = {}
-        self.used = self.lost = False
+        self.used = self.called = self.lost = False
         #: Why the solution cannot pass, whatever the tests go on to catch.
         self.failure: str | None = None
         self._stand_ins: dict[int, Remote] = {}
@@ -52,6 +56,7 @@ class Line:
 
     def request(self, operation: str, *arguments: Any) -> Any:
         self.used = True
+        self.called |= operation == "call"
         if self.failure:
             raise Broken(self.failure)
         objects, sent = self._encode(arguments)
@@ -164,6 +169,8 @@ class Remote:
         vars(self).update(line=line, number=number, kind=kind)
 
     def __getattribute__(self, name: str) -> Any:
+        if name == "__class__":
+            return _OPAQUE.get(vars(self)["kind"], Remote)
         if name.startswith("__") and name not in ("__name__", "__doc__"):
             return object.__getattribute__(self, name)
         if name in _PREDICATES:

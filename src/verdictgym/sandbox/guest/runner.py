@@ -16,6 +16,8 @@ from .frames import MEGABYTE, receive, send
 Reply = dict[str, Any]
 # Above any that the server or a runner opens, which is about a dozen.
 _DESCRIPTORS = 32
+# A returned value may be this many times `output_mb`, since encoding makes it grow.
+_VALUE_GROWTH = 4
 _OVERFLOW = -int(signal.SIGXFSZ)
 
 
@@ -154,7 +156,7 @@ class _Runner:
     def _ask(self, request: bytes) -> bytes | None:
         try:
             send(self._to_program, request)
-            return receive(self._from_program, self._most)
+            return receive(self._from_program, _VALUE_GROWTH * self._most)
         except (EOFError, OSError):
             return None
 

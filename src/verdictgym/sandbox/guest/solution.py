@@ -83,7 +83,7 @@ class _Solution:
             except BaseException as error:
                 program.show_error(error, {"main.py": self._source})
                 body = json.dumps(["failed", program.describe(error)])
-            sys.stdout.flush()
+            program.flush()
             if os.getpid() != self._own_id:
                 os._exit(0)
             send(self._outbox, body.encode())
@@ -162,10 +162,6 @@ class _Solution:
         return [outcome, encoder.message(value), printed.getvalue()]
 
     def _global(self, name: str) -> Any:
-        if name == "__all__":
-            return [
-                one for one in self._namespace if one[0] != "_" and one not in program.TYPING_NAMES
-            ]
         if name not in self._namespace:
             raise NameError(f"name {name!r} is not defined")
         return self._namespace[name]

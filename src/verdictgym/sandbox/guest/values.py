@@ -5,11 +5,14 @@ decide a comparison. Mutable containers go in a table and are referred to by the
 which keeps shared and cyclic structure, and lets changes made in place be copied back.
 """
 
+import re
 import sys
 from collections import ChainMap, Counter, OrderedDict, UserDict, UserList, defaultdict, deque
 from collections.abc import Callable, Iterable
 from types import MappingProxyType
 from typing import Any
+
+from . import bulk
 
 # Longer integers go in hexadecimal, which is read in linear time and without a limit on digits.
 _LARGE = 1 << 2000
@@ -34,6 +37,7 @@ _WRAPPERS: dict[type, Any] = {
     UserList: list,
 }
 _TYPES = (*_CONTAINERS.values(), int, float, complex, str, bytes, bool, tuple, frozenset, range)
+_TYPES += (type(None), object)
 _TYPE_NAMES = {kind.__name__: kind for kind in _TYPES}
 _FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}
 # Values that their text describes in full: the module, the class, and how to read the text.
@@ -57,7 +61,8 @@ class Encoder:
         self._places = {id(one): place for place, one in enumerate(self.objects)}
 
     def message(self, value: Any) -> list[Any]:
-        root = self._encode(value)
+        packed = bulk.pack(value, self.objects)
+        root = ["bulk", packed] if packed else self._encode(value)
         return [root, [self._entry(one) for one in self.objects]]  # which grows as it is read
 
     def _many(self, values: Iterable[Any]) -> list[Any]:
@@ -106,6 +111,8 @@ class Encoder:
             return ["complex", value.real, value.imag]
         if kind is range or kind is slice:
             return [kind.__name__, self._many([value.start, value.stop, value.step])]
+        if kind is re.Pattern:
+            return ["pattern", self._encode(value.pattern), value.flags]
         if kind in _VIEWS:
             return [_VIEWS[kind], self._many(value)]
         if kind in _WRAPPERS:
@@ -185,6 +192,8 @@ class Decoder:
             return (getattr(kind, reader) if reader else kind)(*rest)
         readers: dict[str, Callable[[], Any]] = {
             "int": lambda: int(first, 16),
+            "bulk": lambda: bulk.unpack(first),
+            "pattern": lambda: re.compile(self._decode(first), *rest),
             "bytes": lambda: bytes.fromhex(first),
             "complex": lambda: complex(first, *rest),
             "frozenset": lambda: frozenset(self._many(first)),
