@@ -93,7 +93,7 @@
   entry_point: verdictgym.envs.web.admin:Admin
 - id: web/MiniWoB-v0
   entry_point: verdictgym.envs.web.miniwob:MiniWoB
-  tags: [needs-extra]
+  tags: [needs-extra, no-split]
 
 - id: external/ReasoningGym-v0
   entry_point: verdictgym.envs.external.reasoning_gym:ReasoningGym

@@ -3,8 +3,8 @@ from typing import Any
 
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
-from verdictgym.core.reply import parse_int
 from verdictgym.envs.games.two_player import TwoPlayerGame
+from verdictgym.envs.moves import read_number
 from verdictgym.tasks.games import connect_four as solver
 from verdictgym.tasks.games.connect_four import COLUMNS, ROWS
 
@@ -61,7 +61,7 @@ class ConnectFour(TwoPlayerGame):
         return "\n".join([" ".join(map(str, range(1, COLUMNS + 1))), *rows])
 
     def apply(self, move: str) -> None:
-        column = parse_int(move) - 1
+        column = read_number(move, "drop", "in", "column", "col") - 1
         if column not in solver.open_columns(self.filled):
             raise InvalidMove(f"Pick a column from 1 to {COLUMNS} that is not full.")
         drop = solver.landing(self.filled, column)

@@ -9,7 +9,7 @@ from verdictgym.core.options import check_range
 from verdictgym.envs.games.move_puzzle import MovePuzzle
 from verdictgym.tasks.games.hanoi import PEGS, shortest
 
-_FILLER = re.compile(r"MOVE|FROM|TO|[\s,;.>→()\[\]-]")
+_FILLER = re.compile(r"MOVE|FROM|TO|PEG|THEN|AND|DIS[KC](?: [0-9]+)?|[ ,;:.>→-]")
 # Ten disks can need 1,023 moves.
 _MAX_DISKS = 10
 _SPARE_MOVES = 2
@@ -40,7 +40,8 @@ class Hanoi(MovePuzzle):
         limit = self.allow(needed * 3 // 2 + _SPARE_MOVES)
         return (
             "We play the Tower of Hanoi. A move takes the top disk of one peg to another, and "
-            "never onto a smaller disk. Disks are numbered by size and listed bottom first.\n"
+            "never onto a smaller disk. Disks are numbered from the smallest, and listed "
+            "bottom first.\n"
             f"Goal: {_listed(self.goal)}\n{self.view()}\n"
             f"Write a move as two pegs: AC takes a disk from A to C. {limit}"
         )

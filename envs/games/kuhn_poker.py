@@ -5,6 +5,7 @@ from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
 from verdictgym.envs.games.two_player import TwoPlayerGame
+from verdictgym.envs.moves import plain
 from verdictgym.tasks.games.kuhn_poker import CARDS, best_reply, chip_chance, winnings
 
 # The oracle recurses through every hand that is left.
@@ -40,10 +41,10 @@ class KuhnPoker(TwoPlayerGame):
     def rules(self, seat: int) -> str:
         return (
             f"We play {self.hands} hands of Kuhn poker, taking turns to act first. In each, both "
-            "players put in a chip and get one card from a Jack, a Queen and a King. A player may "
-            "check, or bet one more chip. After a bet the other must call, matching it, or fold, "
-            "losing the pot. After a call or two checks the higher card takes the pot. Whoever is "
-            "ahead after the last hand wins."
+            "players put in a chip and get one card from a Jack (lowest), a Queen and a King. A "
+            "player may check, or bet one more chip. After a bet the other must call, matching "
+            "it, or fold, losing the pot. After a call or two checks the higher card takes the "
+            "pot. Whoever is ahead after the last hand wins."
         )
 
     def view(self, seat: int) -> str:
@@ -54,7 +55,7 @@ class KuhnPoker(TwoPlayerGame):
         )
 
     def apply(self, move: str) -> None:
-        action, actions = move.lower().rstrip("."), self._actions()
+        action, actions = plain(move).removeprefix("i "), self._actions()
         if action not in actions:
             raise InvalidMove(f"You may {' or '.join(actions)}.")
         self.tell(1 - self.mover, f"Your opponent {action}s.")

@@ -1,4 +1,3 @@
-import re
 from random import Random
 from typing import Any
 
@@ -6,9 +5,10 @@ from verdictgym.core.env import Env
 from verdictgym.core.errors import InvalidMove, UsageError
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
+from verdictgym.envs.moves import plain
 from verdictgym.tasks.games.mastermind import History, best_guess, pegs
 
-_SEPARATORS = re.compile(r"[\s,()\[\]]+")
+_NO_SEPARATORS = str.maketrans("", "", " ,-")
 # The solver holds every code in memory.
 _MAX_CODES = 300_000
 
@@ -51,7 +51,7 @@ class Mastermind(Env):
         )
 
     def play(self, move: str) -> Outcome:
-        guess = _SEPARATORS.sub("", move)
+        guess = plain(move).removeprefix("guess").translate(_NO_SEPARATORS)
         if len(guess) != self.length or guess.strip(self.alphabet):
             raise InvalidMove(f"Give {self.length} digits, each from 1 to {self.digits}.")
         exact, misplaced = answer = pegs(guess, self.secret)

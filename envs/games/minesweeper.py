@@ -6,7 +6,7 @@ from verdictgym.core.env import Env
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
-from verdictgym.envs.games.grid import read_groups
+from verdictgym.envs.moves import plain, read_groups
 from verdictgym.tasks.games.minesweeper import generate, members
 
 # Larger or denser boards that need no guess are too rare to find by drawing.
@@ -49,13 +49,14 @@ class Minesweeper(Env):
         self.default_turns = self.to_open = (self.board.safe & ~self.opening).bit_count()
         return (
             f"We play Minesweeper with {self.num_mines} hidden mines. Open every cell that has no "
-            "mine. A dot is a hidden cell, and an open cell shows how many of the eight around it "
-            f"hold a mine. Some cell can always be proved safe.\n{self._render()}\n"
+            "mine; opening a mine loses. A dot is a hidden cell, and an open cell shows how many "
+            "of the eight around it hold a mine. Some cell can always be proved safe.\n"
+            f"{self._render()}\n"
             "A move is ROW COLUMN, and opens that cell. Separate several with semicolons."
         )
 
     def play(self, move: str) -> Outcome:
-        pairs = read_groups(move, 2)
+        pairs = read_groups(plain(move), 2)
         if pairs is None:
             raise InvalidMove("Write a move as ROW COLUMN. Mines need no flags.")
         chosen = 0

@@ -7,11 +7,12 @@ from random import Random
 from verdictgym.core.env import Env
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.outcome import Outcome
+from verdictgym.envs.moves import plain
 
 DIRECTIONS = ("up", "down", "left", "right")
 
 _DIRECTION_NAMES = {name: name for name in DIRECTIONS} | {name[0]: name for name in DIRECTIONS}
-_SEPARATORS = re.compile(r"[\s,;]+")
+_SEPARATORS = re.compile(r"[ ,;.→]+|\b(?:move|go|push|then|and)\b")
 _INITIALS = re.compile(r"[udlr]+")
 
 
@@ -24,12 +25,11 @@ class MovePuzzle(Env):
     moves_left: int
 
     def read_moves(self, text: str) -> Sequence[str]:
-        """The moves in a reply. By default they are directions: `up left`, or `UL`."""
-        text = text.lower()
+        """The moves in a `plain` reply. By default they are directions: `up left`, or `UL`."""
         if text in _DIRECTION_NAMES:
             return (_DIRECTION_NAMES[text],)
         moves: list[str] = []
-        for word in filter(None, _SEPARATORS.split(text.rstrip("."))):
+        for word in filter(None, _SEPARATORS.split(text)):
             if word not in _DIRECTION_NAMES and not _INITIALS.fullmatch(word):
                 raise InvalidMove("The moves are up, down, left and right.")
             moves += map(_DIRECTION_NAMES.__getitem__, [word] if word in DIRECTIONS else word)
@@ -61,11 +61,12 @@ class MovePuzzle(Env):
         """Set the limit on moves, and return the sentence that states it."""
         self.default_turns = self.moves_left = moves
         return (
-            f"A reply may hold several moves, separated by spaces. You have {moves} moves in all."
+            "A reply may hold several moves, separated by spaces; they stop at the first that "
+            f"cannot be made. You have {moves} moves in all."
         )
 
     def play(self, move: str) -> Outcome:
-        moves = self.read_moves(move)
+        moves = self.read_moves(plain(move))
         if not moves:
             raise InvalidMove("That holds no move.")
         before = self.nearness() if self.dense else 0.0

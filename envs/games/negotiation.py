@@ -6,12 +6,13 @@ from typing import Any
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.envs.games.two_player import LOSS, WIN, TwoPlayerGame
+from verdictgym.envs.moves import plain
 from verdictgym.tasks.games.negotiation import Share, demand, next_offer, rest, shares, worth
 
 _KINDS = ("books", "hats", "balls")
 _MAX_COUNT = 5
 _MAX_VALUE = 9
-_GAP = r"[\s,:]+"
+_GAP = "(?:[ ,:]+(?:and )?)"
 _OFFER = re.compile(
     rf"(?:(?:offer|keep){_GAP})?" + _GAP.join(rf"([0-9]{{1,3}})(?: {kind}?)?" for kind in _KINDS)
 )
@@ -64,15 +65,15 @@ class Negotiation(TwoPlayerGame):
             f"We are dividing {_listed(self.pool)}. To you, each item is worth: "
             f"{', '.join(f'{kind} {value}' for kind, value in values)}. I have my own values, and "
             "neither of us sees the other's. A move is 'offer BOOKS HATS BALLS', with the numbers "
-            "that you would keep, or 'accept', which takes my latest offer. We each have "
-            f"{self.rounds} moves, and without a deal we both get nothing. {aim}"
+            "that you would keep (I get the rest), or 'accept', which takes my latest offer. We "
+            f"each have {self.rounds} moves, and without a deal we both get nothing. {aim}"
         )
 
     def view(self, seat: int) -> str:
         return f"Moves left: {self.rounds - len(self.asked[seat])}."
 
     def apply(self, move: str) -> None:
-        move, other = move.lower().rstrip("."), 1 - self.mover
+        move, other = plain(move).removeprefix("i "), 1 - self.mover
         if move == "accept":
             if not self.asked[other]:
                 raise InvalidMove("There is no offer to accept yet.")

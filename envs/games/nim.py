@@ -8,10 +8,11 @@ from typing import Any
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.envs.games.two_player import TwoPlayerGame
+from verdictgym.envs.moves import plain
 
 _HEAP_THEN_COUNT = re.compile(r"(?:HEAP )?(?P<heap>[A-Z])[ ,:]{0,3}(?P<count>[0-9]{1,4})")
 _COUNT_THEN_HEAP = re.compile(
-    r"(?:TAKE )?(?P<count>[0-9]{1,4})(?: FROM (?:HEAP )?(?P<heap>[A-Z]))?"
+    r"(?:TAKE |REMOVE )?(?P<count>[0-9]{1,4})(?: STONES?)?(?: FROM (?:HEAP )?(?P<heap>[A-Z]))?"
 )
 # A game can last a turn for every two stones.
 _MAX_SIZE = 1000
@@ -79,7 +80,7 @@ class Nim(TwoPlayerGame):
         return "Heaps: " + " ".join(f"{name}={size}" for name, size in named)
 
     def apply(self, move: str) -> None:
-        move = move.upper()
+        move = plain(move).upper()
         match = _HEAP_THEN_COUNT.fullmatch(move) or _COUNT_THEN_HEAP.fullmatch(move)
         if not match or not (match["heap"] or self.num_heaps == 1):
             raise InvalidMove(f"Write a move like {self._write(0, 1)}.")

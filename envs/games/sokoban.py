@@ -52,8 +52,9 @@ class Sokoban(MovePuzzle):
         limit = self.allow(len(self.solution) * 3 // 2 + _SPARE_MOVES)
         return (
             "We play Sokoban. Push every box onto a goal. You can push one box at a time by "
-            "walking into it, and you cannot pull. # is a wall, . floor, G a goal, B a box, "
-            f"* a box on a goal, P you, and + you on a goal.\n{self.view()}\n"
+            "walking into it, and you cannot pull. A box stuck in a corner, off a goal, loses. # "
+            "is a wall, . floor, G a goal, B a box, * a box on a goal, P you, and + you on a "
+            f"goal.\n{self.view()}\n"
             f"The moves are up, down, left and right. {limit}"
         )
 

@@ -7,12 +7,12 @@ from verdictgym.core.env import Env
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
-from verdictgym.envs.games.grid import read_groups
+from verdictgym.envs.moves import plain, read_groups
 from verdictgym.tasks.games.sudoku import BOXES, generate, layout
 
 # By side: the clues at `difficulty` 0 and 1, and the fewest that digging reaches in good time.
 _CLUES = {4: (9, 5, 5), 6: (22, 12, 11), 9: (46, 28, 25)}
-_GRID_MARKS = re.compile(r"[\s,;|/+\[\]-]+")
+_GRID_MARKS = re.compile(r"[ ,;|/+-]+")
 _SYMBOLS = bytes.maketrans(bytes(range(10)), b".123456789")
 
 
@@ -55,7 +55,7 @@ class Sudoku(Env):
 
     def play(self, move: str) -> Outcome:
         side, grid, peers = self.side, self.grid.copy(), layout(self.side).peers
-        placements = self._read(move)
+        placements = self._read(plain(move))
         if len(dict(placements)) < len(placements):
             raise InvalidMove("Give each cell one digit.")
         gain = 0

@@ -2,8 +2,8 @@ from random import Random
 from typing import Any
 
 from verdictgym.core.errors import InvalidMove
-from verdictgym.core.reply import parse_int
 from verdictgym.envs.games.two_player import DRAW, WIN, TwoPlayerGame
+from verdictgym.envs.moves import read_number
 from verdictgym.tasks.games import tic_tac_toe as solver
 
 
@@ -53,7 +53,7 @@ class TicTacToe(TwoPlayerGame):
         return (" / " if self.brief else "\n").join(rows)
 
     def apply(self, move: str) -> None:
-        cell = parse_int(move) - 1
+        cell = read_number(move, "mark", "cell", "square", "position") - 1
         if cell not in solver.free_cells(self.board):
             raise InvalidMove("That is not a free cell.")
         self.board = solver.place(self.board, cell)

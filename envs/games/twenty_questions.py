@@ -7,6 +7,7 @@ from verdictgym.core.env import Env
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
+from verdictgym.envs.moves import plain
 
 # No value belongs to two attributes, so a value alone makes a question.
 _ATTRIBUTES = {
@@ -20,21 +21,10 @@ _ATTRIBUTES = {
     "surface": ("smooth", "rough"),
 }
 _VALUES = {value for values in _ATTRIBUTES.values() for value in values}
-_FILLER = {
-    "ask",
-    "is",
-    "it",
-    "its",
-    "the",
-    "a",
-    "your",
-    "made",
-    "of",
-    "guess",
-    "item",
-    *_ATTRIBUTES,
-}
-_WORD = re.compile(r"[^\s=:?.#]+")
+_FILLER = {*_ATTRIBUTES, "colour", "ask", "guess", "item", "number", "i", "it", "its", "your"}
+_FILLER |= {"is", "does", "have", "made", "of", "in", "the", "a", "an"}
+_SYNONYMS = {"wooden": "wood", "metallic": "metal", "stripes": "striped", "dots": "dotted"}
+_WORD = re.compile(r"[^ =:?.#]+")
 # Four attributes describe 144 different items.
 _MAX_ITEMS = 128
 
@@ -83,8 +73,8 @@ class TwentyQuestions(Env):
         )
 
     def play(self, move: str) -> Outcome:
-        words = [word for word in _WORD.findall(move.lower()) if word not in _FILLER]
-        word = words[0] if len(words) == 1 else ""
+        words = [word for word in _WORD.findall(plain(move)) if word not in _FILLER]
+        word = _SYNONYMS.get(words[0], words[0]) if len(words) == 1 else ""
         if word in map(str, range(1, self.num_items + 1)):
             if self.items[int(word) - 1] == self.secret:
                 return Outcome.won("Correct.")

@@ -4,6 +4,7 @@ from typing import Any
 from verdictgym.core.env import Env
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.outcome import Outcome
+from verdictgym.envs.moves import plain
 from verdictgym.tasks.games.wordle import History, best_guess, mark
 from verdictgym.tasks.games.words import known_words, secrets
 
@@ -70,7 +71,7 @@ class Wordle(Env):
         return self.secret
 
     def _read_unlisted(self, text: str) -> str:
-        guess = text.replace(" ", "")
+        guess = plain(text).replace(" ", "")
         if len(guess) != _LENGTH or not (guess.isascii() and guess.isalpha()):
             raise InvalidMove("Give one word of five letters.")
         if not self.any_letters and guess not in known_words():

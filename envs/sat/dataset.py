@@ -2,13 +2,11 @@ from os import PathLike
 from random import Random
 from typing import Any
 
-from verdictgym.core.errors import UsageError
 from verdictgym.core.task import Task
 from verdictgym.envs.sat.formula_env import FormulaEnv
 from verdictgym.tasks.dataset import load_tasks
 from verdictgym.tasks.sat.files import COLUMNS, read_formula_records, to_formula
 from verdictgym.tasks.sat.wording import as_bits, formula_key
-from verdictgym.verifiers.sat.formula import TooHard
 
 
 class SatDataset(FormulaEnv):
@@ -16,7 +14,7 @@ class SatDataset(FormulaEnv):
 
     Options:
         tasks: a DIMACS file, a file of rows such as SATURN's JSONL, a folder of either, or an
-            `hf://` name.
+            `hf://` name. A formula that the solver cannot settle is skipped with a warning.
         attempts: how many answers may be given. A wrong one is shown the clauses it makes false.
 
     Rewards:
@@ -41,10 +39,5 @@ class SatDataset(FormulaEnv):
         return self.ask(self.formulas[self.task_index], allow_unsat=True)
 
     def oracle_move(self) -> str:
-        try:
-            true = self.formula.solve()
-        except TooHard:
-            raise UsageError(
-                f"Task {self.task_index} is too hard for the oracle's solver."
-            ) from None
+        true = self.formula.solve()
         return "UNSAT" if true is None else as_bits(self.formula.variables, true)

@@ -11,8 +11,9 @@ from verdictgym.core.outcome import Outcome
 from verdictgym.core.question import QuestionEnv
 from verdictgym.core.task import Task
 from verdictgym.core.verdict import Check, Verdict
+from verdictgym.envs.moves import plain
 
-_NUMBERS = re.compile(r"[0-9\s,;:=()\[\]{}\"'.]*")
+_NUMBERS = re.compile(r"(?:[0-9 ,;:=.→]|node|colou?r)*+")
 # A color is one digit, so that a run of digits can be read as a coloring.
 _MAX_COLORS = 9
 # Every pair of nodes is listed before the edges are drawn.
@@ -93,10 +94,11 @@ class GraphColoring(QuestionEnv):
         return self.task.solution
 
     def _read_coloring(self, move: str) -> list[int]:
+        move = plain(move)
         numbers = re.findall(r"[0-9]+", move) if _NUMBERS.fullmatch(move) else []
         if len(numbers) == 1:
             numbers = list(numbers[0])
-        elif len(numbers) == 2 * self.nodes and (":" in move or "=" in move):
+        elif len(numbers) == 2 * self.nodes and any(mark in move for mark in ":=→"):
             by_node = dict(zip(numbers[::2], numbers[1::2], strict=True))
             numbers = [by_node.get(str(node), "") for node in range(1, self.nodes + 1)]
         palette = {str(color) for color in range(1, self.colors + 1)}

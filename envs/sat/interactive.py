@@ -6,16 +6,18 @@ from verdictgym.core.env import Env
 from verdictgym.core.errors import InvalidMove
 from verdictgym.core.options import check_range
 from verdictgym.core.outcome import Outcome
+from verdictgym.envs.moves import plain
 from verdictgym.tasks.sat import random_cnf
 from verdictgym.tasks.sat.propagation import Propagation, decide, undecided
 from verdictgym.tasks.sat.wording import formula_key, list_clauses
 from verdictgym.verifiers.sat.formula import TooHard
 
-_DECISION = re.compile(r"(?:set |assign )?x_?([0-9]{1,6}) ?(?:=|to| ) ?(1|0|true|false)")
+_DECISION = re.compile(r"(?:set |assign )?x ?_?([0-9]{1,6}) ?(?::?=|:|to| ) ?(1|0|t|f|true|false)")
 # Every observation lists the open clauses, which beyond this would swamp the conversation.
 _MAX_VARIABLES = 100
-# Enough to undo two wrong decisions.
-_SPARE_TURNS = 4
+# Enough to undo one wrong decision. Propagation leaves so few to make that with more turns, blind
+# trial and error does well.
+_SPARE_TURNS = 2
 
 
 class Interactive(Env):
@@ -23,11 +25,11 @@ class Interactive(Env):
 
     Options:
         width: the literals in a clause.
-        variables: how many. `difficulty` takes it from 16 to 44.
+        variables: how many. `difficulty` takes it from 24 to 48.
         clauses: how many. By default, the number at the phase transition for this width.
 
     Rewards:
-        1 once every clause is true. The turns are those of a solver that never errs, and four more.
+        1 once every clause is true. The turns are those of a solver that never errs, and two more.
     """
 
     def __init__(
@@ -40,7 +42,7 @@ class Interactive(Env):
     ) -> None:
         super().__init__(**common)
         check_range("variables", variables, 2, _MAX_VARIABLES)
-        self.shape = random_cnf.Shape.checked(width, self.size(variables, 16, 44), clauses)
+        self.shape = random_cnf.Shape.checked(width, self.size(variables, 24, 48), clauses)
 
     def start(self, rng: Random) -> str:
         self.formula, self.solution = random_cnf.planted(rng, self.shape)
@@ -56,11 +58,11 @@ class Interactive(Env):
             f"{list_clauses(self.formula)}\n"
             "A move sets one variable, as in x3=1 for true or x3=0 for false. I then set every "
             "variable that a clause forces, and tell you if a clause has become false. The move "
-            "'backtrack' undoes your latest decision and all that it forced."
+            "'backtrack' undoes your latest decision and all that it forced, and takes a turn."
         )
 
     def play(self, move: str) -> Outcome:
-        move = " ".join(move.lower().split())
+        move = plain(move)
         if move == "backtrack":
             if not self.decisions:
                 raise InvalidMove("There is no decision to undo.")
@@ -125,7 +127,7 @@ class Interactive(Env):
             raise InvalidMove(f"The variables are x1 to x{self.shape.variables}.")
         if any(abs(literal) == variable for literal, _ in self.state.trail):
             raise InvalidMove(f"x{variable} is set already.")
-        return variable if match[2] in ("1", "true") else -variable
+        return variable if match[2] in ("1", "t", "true") else -variable
 
 
 def _written(literal: int) -> str:

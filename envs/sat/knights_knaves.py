@@ -10,11 +10,12 @@ from verdictgym.core.outcome import Outcome
 from verdictgym.core.question import QuestionEnv
 from verdictgym.core.task import Task
 from verdictgym.core.verdict import Check, Verdict
+from verdictgym.envs.moves import plain
 from verdictgym.tasks.sat.knights_knaves import NAMES, as_formula, generate
 
-# Numbering, punctuation and markup carry no meaning here; every other word must.
-_WORD = re.compile(r"\\?[^\W\d_]+")
-_FILLER = {"is", "a", "and", "\\text", "\\textbf", "\\quad"}
+# Numbering and punctuation carry no meaning here; every other word, and a sign of negation, must.
+_WORD = re.compile(r"[^\W\d_]+|[!¬~≠]")
+_FILLER = {"is", "a", "and"}
 
 
 class KnightsKnaves(QuestionEnv):
@@ -49,7 +50,7 @@ class KnightsKnaves(QuestionEnv):
         return Task(question, as_formula(statements).to_reference(), self._write(knights))
 
     def play(self, move: str) -> Check:
-        words = [word for word in _WORD.findall(move.lower()) if word not in _FILLER]
+        words = [word for word in _WORD.findall(plain(move)) if word not in _FILLER]
         roles = dict(zip(words[::2], words[1::2], strict=False))
         given = [roles.get(name.lower()) for name in self.names]
         if len(words) != 2 * len(self.names) or not {"knight", "knave"}.issuperset(given):

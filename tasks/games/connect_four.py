@@ -31,12 +31,17 @@ def open_columns(filled: int) -> list[int]:
 
 def threats(discs: int, filled: int) -> int:
     """The cells that can be played now, and that would give `discs` four in a line."""
+    return _completing(discs) & (filled + _BOTTOM)
+
+
+def _completing(discs: int) -> int:
+    """The cells, taken or not, that make four in a line with `discs`."""
     found = discs << 1 & discs << 2 & discs << 3
     for step in (6, 7, 8):
         after, before = discs << step, discs >> step
         found |= after & discs << 2 * step & (discs << 3 * step | before)
         found |= before & discs >> 2 * step & (discs >> 3 * step | after)
-    return found & (filled + _BOTTOM) & FULL
+    return found & FULL
 
 
 def forcing_column(mine: int, filled: int, moves: int) -> int | None:
@@ -100,9 +105,14 @@ def _sensible_columns(mine: int, filled: int) -> list[int]:
 
 def _is_lost(mine: int, filled: int, moves: int) -> bool:
     """Whether the other side wins within `moves` moves, whatever the mover does."""
-    if filled == FULL or threats(mine, filled):
+    playable = (filled + _BOTTOM) & FULL
+    fatal = _completing(mine ^ filled) & ~filled
+    blocks = playable & fatal
+    # The moves after which the other side cannot win at once.
+    safe = 0 if blocks.bit_count() > 1 else (blocks or playable) & ~(fatal >> 1)
+    if not playable or (safe and moves == 1) or threats(mine, filled):
         return False
+    drops = (safe & 0b111111 << 7 * column for column in _CENTER_FIRST)
     return all(
-        forcing_column(mine ^ filled, filled | landing(filled, column), moves) is not None
-        for column in _sensible_columns(mine, filled)
+        forcing_column(mine ^ filled, filled | drop, moves) is not None for drop in drops if drop
     )

@@ -10,13 +10,14 @@ from verdictgym.core.errors import InvalidMove
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 _SPELLINGS = [
-    (re.compile(r"\\left|\\right|\\[,;! ]|\$|`"), " "),
-    (re.compile(r"\\times|\\cdot|[x×·]"), "*"),
+    (re.compile(r"\\left|\\right|\\[,;! ()\[\]]|\$|`|^\*\*|\*\*$"), " "),
+    (re.compile(r"\\times|\\cdot|[x×·⋅∗]"), "*"),
     (re.compile(r"\\div|÷"), "/"),
     (re.compile(r"[−–]"), "-"),
     (re.compile(r"\\[dt]frac"), r"\\frac"),
 ]
 _TOKEN = re.compile(r"[0-9]+|\\frac|\S")
+_RESULT = re.compile(r"= *-?[0-9]+$|^ *-?[0-9]+ *=")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 # Ample for the most numbers in LaTeX, and it keeps the parser's recursion shallow.
 _MAX_CHARACTERS = 600
@@ -42,12 +43,12 @@ def generate(rng: Random, count: int, largest: int) -> tuple[list[int], int, str
 
 
 def evaluate(text: str) -> tuple[Fraction, list[int]]:
-    """An expression's exact value and the numbers in it. A closing `= result` is ignored."""
+    """An expression's exact value and the numbers in it. A result on one side is ignored."""
     if len(text) > _MAX_CHARACTERS:
         raise InvalidMove("That expression is too long.")
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
-    tokens = _TOKEN.findall(re.sub(r"= *-?[0-9]+[ .]*$", "", text))
+    tokens = _TOKEN.findall(_RESULT.sub("", text.rstrip(". "), count=1))
     if len(tokens) > _MAX_TOKENS:
         raise InvalidMove("That expression is too long.")
     unread = ["", *reversed(tokens)]

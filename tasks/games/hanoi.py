@@ -3,6 +3,8 @@
 A position is a string with each disk's peg, A, B or C, from the smallest disk up.
 """
 
+from functools import lru_cache
+
 PEGS = "ABC"
 
 
@@ -27,18 +29,20 @@ def shortest(start: str, goal: str) -> list[str]:
     return min(direct, around, key=len)
 
 
-def _gather(position: str, peg: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _gather(position: str, peg: str) -> tuple[str, ...]:
     """The shortest way to stack every disk on `peg`."""
     position = position.rstrip(peg)
     if not position:
-        return []
+        return ()
     source, smaller = position[-1], position[:-1]
     spare = _third(source, peg)
-    return [*_gather(smaller, spare), source + peg, *_gather(spare * len(smaller), peg)]
+    return (*_gather(smaller, spare), source + peg, *_gather(spare * len(smaller), peg))
 
 
-def _scatter(peg: str, position: str) -> list[str]:
-    return [move[::-1] for move in reversed(_gather(position, peg))]
+@lru_cache(maxsize=256)
+def _scatter(peg: str, position: str) -> tuple[str, ...]:
+    return tuple(move[::-1] for move in reversed(_gather(position, peg)))
 
 
 def _third(one: str, other: str) -> str:

@@ -95,10 +95,18 @@ def _pull_away(
 
 def solve(position: Position, level: Position, solution: tuple[str, ...]) -> tuple[str, ...] | None:
     """The rest of the level's known solution, or else a searched one; None if none was found."""
-    if (made := _waypoints(level, solution).get(position)) is not None:
-        return solution[made:]
-    # Walking does not change what can be pushed, so one search serves the player's whole region.
+    waypoints = _waypoints(level, solution)
+    if position in waypoints:
+        return solution[waypoints[position] :]
     region = routes(position.side, position.player, position.floor, position.boxes)
+    rejoined = [
+        region[known.player] + solution[made:]
+        for known, made in waypoints.items()
+        if known and known.boxes == position.boxes and known.player in region
+    ]
+    if rejoined:
+        return min(rejoined, key=len)
+    # Walking does not change what can be pushed, so one search serves the player's whole region.
     pushes = _search(replace(position, player=min(region)))
     return None if pushes is None else _moves(position, pushes)
 

@@ -38,11 +38,18 @@ def best_cell(board: str) -> int:
 
 @cache
 def openings() -> tuple[str, ...]:
-    """The early positions that the mover need not lose, and cannot win in one move."""
+    """The early positions that the mover need not lose, cannot win at once, and can well spoil."""
     found: list[str] = []
     boards = [EMPTY_BOARD]
     for _ in range(_MAX_OPENING_MARKS):
         reached = {place(board, cell) for board in boards for cell in free_cells(board)}
         boards = sorted(board for board in reached if not has_line(board))
         found += [board for board in boards if 0 <= value(board) < board.count(".")]
-    return tuple(found)
+    return tuple(filter(_needs_care, found))
+
+
+def _needs_care(board: str) -> bool:
+    """Whether most first moves throw away the result that best play gets."""
+    results = [-value(place(board, cell)) for cell in free_cells(board)]
+    sound = sum(result >= min(value(board), 1) for result in results)
+    return 2 * sound < len(results)

@@ -7,7 +7,7 @@ from typing import Any
 
 from verdictgym.core.errors import UsageError
 from verdictgym.tasks.records import Record, open_text, read_records, structured
-from verdictgym.verifiers.sat.formula import Formula
+from verdictgym.verifiers.sat.formula import Formula, TooHard
 
 COLUMNS = ("clauses", "clause", "reference", "variables", "k")
 
@@ -21,6 +21,8 @@ _SATURN_LITERAL = re.compile(r"(!?)([A-Z])")
 # A formula is shown whole in a prompt, and these are already far beyond any context window.
 _MAX_VARIABLES = 100_000
 _MAX_LITERALS = 1_000_000
+# So few variables have fewer assignments than the solver has conflicts, so there is no need to try.
+_SURELY_SETTLED = 16
 
 
 def read_formula_records(source: str, columns: tuple[str, ...]) -> Iterator[Record]:
@@ -57,6 +59,14 @@ def to_formula(record: Record) -> Formula:
     if not formula.variables:
         raise UsageError("The formula has no variables. Give it a clause with a literal.")
     _check_size(formula.variables, sum(map(len, formula.clauses)))
+    if formula.variables > _SURELY_SETTLED:
+        try:
+            formula.solve()
+        except TooHard:
+            raise UsageError(
+                "The solver cannot settle this formula, so a true answer of UNSAT would go unpaid. "
+                "Use smaller formulas."
+            ) from None
     return formula
 
 

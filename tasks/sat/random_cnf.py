@@ -17,6 +17,8 @@ _MAX_VARIABLES = 1_000
 _MAX_CLAUSES = 20_000
 _MAX_WIDTH = 10
 _MAX_DRAWS = 200
+# Each costs seconds. One is bad luck, and this many mean that the size is beyond the solver.
+_MAX_UNSETTLED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,7 @@ def planted(rng: Random, shape: Shape) -> tuple[Formula, frozenset[int]]:
 
 def uniform(rng: Random, shape: Shape, allow_unsat: bool) -> tuple[Formula, frozenset[int] | None]:
     """A formula of uniformly drawn clauses, and a solution's true variables if it has one."""
+    unsettled = 0
     for _ in range(_MAX_DRAWS):
         clauses: dict[Clause, None] = {}
         while len(clauses) < shape.clauses:
@@ -63,6 +66,9 @@ def uniform(rng: Random, shape: Shape, allow_unsat: bool) -> tuple[Formula, froz
         try:
             true = formula.solve()
         except TooHard:
+            unsettled += 1
+            if unsettled < _MAX_UNSETTLED:
+                continue
             raise UsageError(
                 "The solver cannot settle formulas this large. Lower 'variables', or plant them."
             ) from None

@@ -1,4 +1,5 @@
 from itertools import combinations, product
+from random import Random
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 import verdictgym as vg
 from verdictgym.quality.suite.sat_transforms import cases
+from verdictgym.tasks.sat.random_cnf import Shape, planted
 from verdictgym.verifiers import sat
 from verdictgym.verifiers.sat.formula import Formula, TooHard
 
@@ -146,6 +148,12 @@ def test_far_apart_variable_numbers_cost_nothing():
 def test_a_hard_unsat_claim_goes_to_a_worker():
     assert sat.quick("UNSAT", pigeonhole(7)) is None
     assert vg.verify("sat", "UNSAT", pigeonhole(7)).correct
+
+
+def test_the_callers_thread_keeps_to_its_budget_on_wide_clauses():
+    # This takes tens of thousands of conflicts, which some solvers make between looks at a budget.
+    formula, _ = planted(Random(0), Shape.checked(6, 45, None))
+    assert sat.quick("UNSAT", formula.to_reference()) is None
 
 
 def test_a_claim_that_the_solver_cannot_settle_is_a_timeout(monkeypatch):

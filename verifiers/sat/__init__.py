@@ -31,7 +31,7 @@ def check(
     try:
         return _judge(response, reference, strict, thinking, quickly=False)
     except TooHard:
-        return Verdict.timeout(f"The solver left UNSAT open after {MAX_CONFLICTS:,} conflicts.")
+        return Verdict.timeout("The solver could not settle the claim of UNSAT within its budget.")
 
 
 def quick(
@@ -99,5 +99,5 @@ def _judge_assignment(pairs: Pairs, formula: Formula) -> Verdict:
     return Verdict.accept(bits, "Every clause is true.")
 
 
-# Conflicts are the budget; the CPU limit only stops a formula whose conflicts are very slow.
-VERIFIER = Verifier(check, quick, cpu_seconds=60.0, prepare=lambda: import_module("pysat.solvers"))
+# The solver counts its own work, so the CPU limit is only a backstop.
+VERIFIER = Verifier(check, quick, cpu_seconds=120.0, prepare=lambda: import_module("pysat.solvers"))

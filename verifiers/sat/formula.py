@@ -10,13 +10,16 @@ from verdictgym.core.errors import UsageError
 Clause = tuple[int, ...]
 
 # Solver work is counted in conflicts, so that a result does not depend on the machine's load.
-# This many settle random 3-SAT up to about 220 variables, in a few seconds.
-MAX_CONFLICTS = 200_000
+# This many settle random 3-SAT up to about 250 variables, within half a minute.
+MAX_CONFLICTS = 2_000_000
+# In a large formula each conflict is slow, so propagations are counted too. Random 3-SAT makes
+# about 45 a conflict.
+_PROPAGATIONS_A_CONFLICT = 75
 _SHAPE = "A sat reference is {'clauses': [[1, -2], ...]}, with lists of non-zero whole numbers."
 
 
 class TooHard(Exception):
-    """The solver used up its conflicts."""
+    """The solver used up its budget."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +68,8 @@ class Formula:
         self, assuming: Sequence[int] = (), conflicts: int = MAX_CONFLICTS
     ) -> frozenset[int] | None:
         """The true variables of a model in which `assuming` holds, or None if there is none."""
-        from pysat.solvers import Glucose4
+        # Glucose looks at its budget only when it restarts, which can be 100,000 conflicts later.
+        from pysat.solvers import Minisat22
 
         clauses = [*self.clauses, *((literal,) for literal in assuming)]
         if not all(clauses):
@@ -73,10 +77,11 @@ class Formula:
         # The solver allocates for every number up to the highest, so close the gaps.
         used = sorted({abs(literal) for clause in clauses for literal in clause})
         dense = {v * sign: n * sign for n, v in enumerate(used, 1) for sign in (1, -1)}
-        with Glucose4() as solver:
+        with Minisat22() as solver:
             for clause in clauses:
                 solver.add_clause([dense[literal] for literal in clause])
             solver.conf_budget(conflicts)
+            solver.prop_budget(conflicts * _PROPAGATIONS_A_CONFLICT)
             # Unless it expects an interrupt, the solver takes over the process's SIGINT handler.
             satisfiable = solver.solve_limited(expect_interrupt=True)
             if satisfiable is None:

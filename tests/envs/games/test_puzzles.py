@@ -12,7 +12,7 @@ from pysat.solvers import Minisat22
 
 import verdictgym as vg
 from game_play import finish, say, started, success_rate
-from verdictgym.tasks.games import countdown, hanoi, sudoku
+from verdictgym.tasks.games import countdown, hanoi, sokoban, sudoku
 
 
 def sudoku_solutions(puzzle, side):
@@ -122,6 +122,16 @@ def test_sokoban_accepts_an_independent_solution_and_its_oracle_recovers_where_o
     assert recovered > 20
 
 
+def test_the_sokoban_oracle_walks_back_to_its_solution_with_no_search(monkeypatch):
+    monkeypatch.setattr(sokoban, "_search", lambda position: None)
+    for seed in range(10):
+        for move in (env := started("Sokoban", seed, difficulty=1)).legal_moves():
+            if env.position.after(move).boxes == env.level.boxes:
+                strayed = env.fork()
+                say(strayed, move)
+                assert finish(strayed)["success"]
+
+
 def test_the_sokoban_oracle_solves_the_hardest_levels():
     assert success_rate(vg.make("games/Sokoban-v0", difficulty=1), "oracle", 60) == 1
 
@@ -205,7 +215,7 @@ def test_countdown_is_exact_and_reads_latex(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["2**3", "7//2", "1.5*2", "2 3", "2(3)", "3!", "(1+2", "1+", "²", "1=2+3", "-" * 500 + "1"],
+    ["2**3", "7//2", "1.5*2", "2 3", "2(3)", "3!", "(1+2", "1+", "²", "1=2=3", "-" * 500 + "1"],
 )
 def test_countdown_knows_only_the_four_operations(text):
     with pytest.raises(vg.InvalidMove):

@@ -127,6 +127,16 @@ def test_tic_tac_toe_has_its_known_count_of_games():
     assert endings(tic_tac_toe.EMPTY_BOARD) == (131_184, 77_904, 46_080)
 
 
+def test_no_tic_tac_toe_opening_is_won_by_most_first_moves():
+    for seed in range(40):
+        env = started("TicTacToe", seed, skill=1)
+        wins = []
+        for cell in tic_tac_toe.free_cells(env.board):
+            info = say(game := env.fork(), cell + 1)[2]
+            wins.append((info if "success" in info else finish(game))["success"])
+        assert 0 < sum(wins) < len(wins) / 2
+
+
 def test_perfect_tic_tac_toe_is_a_draw_which_counts_only_where_no_win_can_be_forced():
     assert play_out(table("TicTacToe", empty_board=True), "oracle")[1] == [0.5, 0.5]
     env = started("TicTacToe", empty_board=True, skill=1)

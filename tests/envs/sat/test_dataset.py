@@ -4,8 +4,9 @@ import json
 import pytest
 
 import verdictgym as vg
-from game_play import finish, say
+from game_play import finish, say, started
 from verdictgym.quality.audit import audit
+from verdictgym.verifiers.sat.formula import Formula
 
 CLEAN = "c a comment\np cnf 4 3\n1 -2 0\n2 3 0\n-1 0\n"
 REFERENCE = {"clauses": [[1, -2], [2, 3], [-1]], "variables": 4}
@@ -73,6 +74,15 @@ def test_a_folder_is_read_to_any_depth_and_a_broken_file_is_named(tmp_path, capl
     assert "bad.cnf" in caplog.text
     with pytest.raises(vg.UsageError, match="There is no file"):
         references(tmp_path / "missing.cnf")
+
+
+def test_a_formula_that_the_solver_cannot_settle_is_never_posed(tmp_path, caplog, monkeypatch):
+    solve = Formula.solve
+    monkeypatch.setattr(Formula, "solve", lambda formula: solve(formula, conflicts=10))
+    hard = started("sat/Solve", variables=150).task.reference
+    (tmp_path / "rows.jsonl").write_text(f"{json.dumps(REFERENCE)}\n{json.dumps(hard)}")
+    assert references(tmp_path / "rows.jsonl") == [REFERENCE]
+    assert "line 2: The solver cannot settle" in caplog.text
 
 
 def test_it_passes_the_audit(tmp_path):

@@ -6,9 +6,10 @@ from random import Random
 import pytest
 
 import verdictgym as vg
-from game_play import finish, say, started
+from game_play import finish, say, started, success_rate
 from verdictgym.tasks.sat.propagation import decide, undecided
-from verdictgym.tasks.sat.random_cnf import Shape, planted
+from verdictgym.tasks.sat.random_cnf import Shape, planted, uniform
+from verdictgym.verifiers.sat.formula import Formula
 
 
 def models(formula):
@@ -75,6 +76,19 @@ def test_a_further_turn_shows_the_violated_clauses():
 def test_impossible_options_are_refused(name, options, complaint):
     with pytest.raises(vg.UsageError, match=complaint):
         started(f"sat/{name}", **options)
+
+
+def test_a_formula_too_hard_to_settle_is_drawn_again_but_not_for_ever(monkeypatch):
+    solve, budgets = Formula.solve, iter([1, 100_000, *[1] * 10])
+    monkeypatch.setattr(Formula, "solve", lambda formula: solve(formula, conflicts=next(budgets)))
+    rng, shape = Random(0), Shape.checked(3, 150, None)
+    assert uniform(rng, shape, allow_unsat=True)[0].variables == 150
+    with pytest.raises(vg.UsageError, match="cannot settle"):
+        uniform(rng, shape, allow_unsat=True)
+
+
+def test_blind_trial_and_error_wins_few_interactive_formulas():
+    assert success_rate(vg.make("sat/Interactive-v0", difficulty=0), "random", 200) < 0.25
 
 
 def test_propagation_keeps_every_solution_and_misses_no_forced_literal():
@@ -152,6 +166,12 @@ def test_knights_and_knaves_accepts_just_the_one_consistent_answer(people):
 def test_knights_and_knaves_takes_no_hedge_or_part(form):
     env = started("sat/KnightsKnaves")
     assert say(env, form.format(env.oracle_move()))[1] == 0
+
+
+@pytest.mark.parametrize("sign", [" != ", " ≠ ", ": ¬", " \\neq "])
+def test_knights_and_knaves_does_not_read_a_denial_as_a_claim(sign):
+    env = started("sat/KnightsKnaves")
+    assert say(env, env.oracle_move().replace(": ", sign))[1] == 0
 
 
 def test_graph_coloring_accepts_every_proper_coloring_and_no_other():
