@@ -36,13 +36,15 @@ def oracle_replies(env: vg.Env, seed: int) -> list[str]:
 
 def rate(env: vg.Env, episodes: list[list[str]]) -> float:
     oracle_replies(env, WARM_UP_SEED)
-    start = cpu_seconds()
+    # Listing the processes takes longer than a short episode in the text browser.
+    clock = cpu_seconds if env.blocking else time.process_time
+    start = clock()
     for seed, replies in enumerate(episodes):
         env.reset(seed=seed)
         for reply in replies:
             *_, info = env.step(reply)
         assert info["success"]
-    return sum(map(len, episodes)) / (cpu_seconds() - start)
+    return sum(map(len, episodes)) / (clock() - start)
 
 
 def kilobytes(env_id: str, difficulty: float) -> float:

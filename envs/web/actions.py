@@ -53,30 +53,55 @@ _ARGUMENTS = {
     "type": re.compile(r"\[(?P<id>[0-9]{1,18})\] *\[(?P<text>.*)\]", re.DOTALL),
     "goto": re.compile(r"\[(?P<url>.*)\]"),
     "go_back": re.compile(r"(?:\[\])?"),
-    "scroll": re.compile(r"\[(?:direction=)?(?P<direction>up|down)\]"),
+    "scroll": re.compile(r"\[(?:direction=)?(?P<direction>up|down)\]", re.IGNORECASE),
     "stop": re.compile(r"(?:\[(?P<answer>.*)\])?", re.DOTALL),
 }
-_ENTER = re.compile(r"\] ?\[(?:press_enter_after=)?([01])\Z")
+_ENTER = re.compile(r"\] *\[(?:press_enter_after=)?([01])\Z")
 _SECOND_ACTION = re.compile(r"\][\s,;]{1,20}(?:(?:click|type|goto|scroll|stop) ?\[|go_back)")
+_BRACKET = re.compile(r"[\[\]]")
+_LANGUAGE = re.compile(r"\A[a-z]{1,20}[ \r]*\n")
 
 
 def parse_action(move: str) -> ToolCall:
+    move = _unfenced(move)
     verb = _VERB.match(move)
     assert verb
     name = verb[0].lower()
     if name not in _FORMS:
         raise InvalidMove(f"That is not an action. Use one of: {', '.join(_FORMS.values())}.")
-    # Otherwise the second action would be typed into the field, or given as the answer.
     if _SECOND_ACTION.search(move):
         raise InvalidMove("Take one action a turn.")
     match = _ARGUMENTS[name].fullmatch(move[verb.end() :].strip())
-    if not match:
-        raise InvalidMove(f"Write that action as: {_FORMS[name]}")
-    arguments: dict[str, object] = dict(match.groupdict(""))
-    if "id" in arguments:
-        arguments["id"] = int(match["id"])
-    if name == "type":
-        enter = _ENTER.search(match["text"])
-        arguments["text"] = match["text"][: enter.start()] if enter else match["text"]
+    texts = match.groupdict("") if match else {}
+    arguments: dict[str, object] = {}
+    if "text" in texts:
+        enter = _ENTER.search(texts["text"])
+        texts["text"] = texts["text"][: enter.start()] if enter else texts["text"]
         arguments["enter"] = not enter or enter[1] == "1"
-    return ToolCall(name, arguments)
+    if not match or any(map(_closes_early, texts.values())):
+        raise InvalidMove(f"Write that action as: {_FORMS[name]}")
+    if "id" in texts:
+        arguments["id"] = int(texts["id"])
+    if "direction" in texts:
+        arguments["direction"] = texts["direction"].lower()
+    return ToolCall(name, texts | arguments)
+
+
+def _unfenced(move: str) -> str:
+    """The move without backticks around it, or the name of a language after them."""
+    if not (move.startswith("`") and move.endswith("`")):
+        return move
+    inside = move.strip("`")
+    if not inside.startswith(tuple(_FORMS)):
+        inside = _LANGUAGE.sub("", inside)
+    return inside.strip()
+
+
+def _closes_early(argument: str) -> bool:
+    """Whether the brackets end sooner, as in `[a] [yes]`, whose rest must not be typed as text."""
+    depth = 0
+    for bracket in _BRACKET.finditer(argument):
+        depth += 1 if bracket[0] == "[" else -1
+        if depth < 0:
+            return True
+    return False

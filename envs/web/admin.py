@@ -26,7 +26,7 @@ class Admin(SiteEnv[AdminSite]):
 
     Rewards:
         1 if, at `stop`, every job is done and all other records are as they were. Dense:
-        `progress`, the share of the changes that are made.
+        `progress`, the share of the changes that are made, less one for each other record altered.
     """
 
     host = "admin.test"
@@ -52,14 +52,15 @@ class Admin(SiteEnv[AdminSite]):
     def shortfall(self) -> str | None:
         if pending := self._pending():
             return f"Changes not made as asked: {len(pending)} of {len(self.task.changes)}."
-        # Ids are left out: a record that was deleted and entered again is the same record.
-        for table, records in self.site.tables.items():
-            if set(records.values()) != self.task.expected(table):
+        for table in TABLES:
+            if self._collateral(table):
                 return f"The {table} table has changes that were not asked for."
         return None
 
     def progress(self) -> float:
-        return 1 - len(self._pending()) / len(self.task.changes)
+        # Otherwise deleting a record and its lookalike would pay as much as telling them apart.
+        amiss = len(self._pending()) + sum(map(self._collateral, TABLES))
+        return max(0.0, 1 - amiss / len(self.task.changes))
 
     def oracle_move(self) -> str:
         tab, pending = self.tab, self._pending()
@@ -89,6 +90,15 @@ class Admin(SiteEnv[AdminSite]):
         if steering.location(self.tab)[0] == f"/{table}":
             return steering.search(self.tab, text)
         return steering.visit(self.tab, f"/{table}")
+
+    def _collateral(self, table: str) -> int:
+        """How many records that no job is about were added, changed or deleted.
+
+        Ids are left out: a record that was deleted and entered again is the same record.
+        """
+        altered = set(self.site.tables[table].values()) ^ set(self.task.records[table])
+        asked = {change.key for change in self.task.changes if change.table == table}
+        return len({record[0] for record in altered} - asked)
 
     def _pending(self) -> list[Change]:
         site = self.site

@@ -64,10 +64,10 @@ class BrowserEnv(Env):
     def chromium_on(self, site: Application) -> Chromium:
         """This environment's Chromium, which lasts from one episode to the next, in a new tab."""
         if self._chromium is None or not self._chromium.alive:
-            self._chromium = Chromium(site, self.host)
+            self._chromium = Chromium()
             # Playwright keeps its callers' frames, so a `Chromium` is never collected by itself.
             weakref.finalize(self, self._chromium.close)
-        self._chromium.new_tab(site)
+        self._chromium.new_tab(site, self.host)
         return self._chromium
 
     def reset(
@@ -86,20 +86,26 @@ class BrowserEnv(Env):
             # WebArena's own prompt has the action in a pair of triple backticks.
             pieces = reply.text.rsplit("```", 2)
             if len(pieces) == 3:
-                return pieces[1].strip() or None
+                return f"```{pieces[1]}```" if pieces[1].strip() else None
         return super().read_move(reply)
 
     def play(self, move: str) -> Outcome | Check:
         try:
-            return self._take(parse_action(move))
+            action = parse_action(move)
         except InvalidMove as invalid:
-            raise InvalidMove(f"{invalid}\n\n{self.tab.view()}") from None
+            raise self._with_page(invalid) from None
+        return self.use_tool(action)
 
     def use_tool(self, call: ToolCall) -> Outcome | Check:
+        if call.name == "stop":
+            return self.stopped(call.arguments["answer"].strip())
         try:
-            return self._take(call)
+            self.tab.do(call)
         except InvalidMove as invalid:
-            raise InvalidMove(f"{invalid}\n\n{self.tab.view()}") from None
+            raise self._with_page(invalid) from None
+        if self.in_chromium:
+            self._actions += (call,)
+        return self.acted()
 
     def random_move(self, rng: Random) -> str:
         tab, draw = self.tab, rng.random()
@@ -129,10 +135,5 @@ class BrowserEnv(Env):
             return {**self.__dict__, "_chromium": None, "_tab": None}
         return self.__dict__
 
-    def _take(self, action: ToolCall) -> Outcome | Check:
-        if action.name == "stop":
-            return self.stopped(action.arguments["answer"].strip())
-        self.tab.do(action)
-        if self.in_chromium:
-            self._actions += (action,)
-        return self.acted()
+    def _with_page(self, invalid: InvalidMove) -> InvalidMove:
+        return InvalidMove(f"{invalid}\n\n{self.tab.view()}")

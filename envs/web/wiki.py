@@ -87,4 +87,4 @@ class Wiki(SiteEnv[WikiSite]):
         return "stop []" if self.site.reading == end else steering.visit(self.tab, article_url(end))
 
     def _opened(self, trail: Trail) -> int:
-        return len(list(takewhile(self.tab.seen.__contains__, map(article_url, trail.titles))))
+        return len(list(takewhile(self.site.opened.__contains__, trail.titles)))

@@ -51,12 +51,6 @@ class AdminTask(Shared):
             ]
         )
 
-    def expected(self, table: str) -> set[Record]:
-        """The table once every job is done."""
-        after: dict[str, Record | None] = {record[0]: record for record in self.records[table]}
-        after |= {change.key: change.after for change in self.changes if change.table == table}
-        return {record for record in after.values() if record}
-
 
 def draw_admin(rng: Random, *, records: int, jobs: int) -> AdminTask:
     draft = _Draft(rng, records)

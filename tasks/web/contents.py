@@ -1,6 +1,6 @@
 """Invented names, and the base of the generated contents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from random import Random
 from typing import Any, Self, TypeVar
@@ -32,16 +32,16 @@ def pick(rng: Random, items: Sequence[_T]) -> _T:
 
 def namer(rng: Random) -> Callable[[], str]:
     """Gives names that no model can know anything about, and none of them twice."""
-    used: set[str] = set()
 
-    def name() -> str:
+    def names() -> Iterator[str]:
+        used, random, starts, ends = set(), rng.random, len(_STARTS), len(_ENDS)
         while True:
-            word = pick(rng, _STARTS) + pick(rng, _ENDS)
+            word = _STARTS[int(random() * starts)] + _ENDS[int(random() * ends)]
             if word not in used:
                 used.add(word)
-                return word
+                yield word
 
-    return name
+    return names().__next__
 
 
 def listed(items: Sequence[str]) -> str:

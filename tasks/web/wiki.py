@@ -1,6 +1,6 @@
 """An encyclopedia of an invented world, and a trail of links to follow through it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import Literal, NamedTuple
@@ -118,6 +118,9 @@ KINDS = {
         ),
     ),
 }
+_KIND_NAMES = tuple(KINDS)
+# Links that lead nowhere in particular, so that the right one is one of many.
+_SEE_ALSO = 4
 
 
 class Article(NamedTuple):
@@ -127,7 +130,31 @@ class Article(NamedTuple):
     kind: str
     links: tuple[str, ...]
     figures: tuple[int, ...]
+    see_also: tuple[str, ...]
     style: int
+
+
+@dataclass(frozen=True, slots=True)
+class World:
+    """Every title, by kind. An episode reads few articles, so each is drawn when it is opened."""
+
+    seed: int
+    titles: Mapping[str, tuple[str, ...]]
+    all_titles: tuple[str, ...]
+
+    def article(self, title: str) -> Article:
+        place = self.all_titles.index(title)
+        kind = _KIND_NAMES[place * len(KINDS) // len(self.all_titles)]
+        rng, shape = Random(self.seed + place), KINDS[kind]
+        pools = [self.titles[relation.target] for relation in shape.relations]
+        links: list[str] = []
+        for pool in pools + [self.all_titles] * _SEE_ALSO:
+            while (target := pick(rng, pool)) == title or target in links:
+                pass
+            links.append(target)
+        figures = tuple([pick(rng, figure.values) for figure in shape.figures])
+        stated, see_also = tuple(links[: len(pools)]), tuple(sorted(links[len(pools) :]))
+        return Article(title, kind, stated, figures, see_also, rng.getrandbits(30))
 
 
 class Trail(NamedTuple):
@@ -142,7 +169,7 @@ class WikiTask(Shared):
     """`answer` is None where the task is to reach the end of the one trail."""
 
     name: str
-    articles: Mapping[str, Article]
+    world: World
     trails: tuple[Trail, ...]
     question: str
     answer: int | None
@@ -151,18 +178,12 @@ class WikiTask(Shared):
 def draw_wiki(rng: Random, *, articles: int, hops: int, goal: Goal | None) -> WikiTask:
     name = namer(rng)
     per_kind = -(-articles // len(KINDS))
-    titles = {
-        kind: [
-            shape.title.format(*(name() for _ in range(shape.title.count("{}"))))
-            for _ in range(per_kind)
-        ]
-        for kind, shape in KINDS.items()
-    }
-    world = {title: _article(rng, title, kind, titles) for kind in KINDS for title in titles[kind]}
+    titles = {kind: _titles(shape.title, per_kind, name) for kind, shape in KINDS.items()}
+    world = World(rng.getrandbits(64), titles, sum(titles.values(), ()))
     goal = goal or rng.choice(["reach", "answer", "combine"])
     site = f"{name()}pedia"
     trails = [_trail(rng, world, hops)]
-    end = world[trails[0].titles[-1]]
+    end = world.article(trails[0].titles[-1])
     if goal == "reach":
         question = (
             f"On {site}, open the article about {trails[0].phrase}, and stop while it is open."
@@ -173,34 +194,36 @@ def draw_wiki(rng: Random, *, articles: int, hops: int, goal: Goal | None) -> Wi
     asked, answer = figure.phrase.format(trails[0].phrase), end.figures[which]
     if goal == "combine":
         other = end
-        while other is end or other.kind != end.kind:
-            trails[1:] = [_trail(rng, world, hops)]
-            other = world[trails[1].titles[-1]]
+        while other == end:
+            trails[1:] = [_trail(rng, world, hops, end.kind)]
+            other = world.article(trails[1].titles[-1])
         asked = f"the sum of (a) {asked} and (b) {figure.phrase.format(trails[1].phrase)}"
         answer += other.figures[which]
     question = f"Use {site} to find {asked}. Stop with the number alone as your answer."
     return WikiTask(site, world, tuple(trails), question, answer)
 
 
-def _article(rng: Random, title: str, kind: str, titles: Mapping[str, list[str]]) -> Article:
-    links: list[str] = []
-    for relation in KINDS[kind].relations:
-        while (target := pick(rng, titles[relation.target])) == title or target in links:
-            pass
-        links.append(target)
-    figures = tuple([pick(rng, figure.values) for figure in KINDS[kind].figures])
-    return Article(title, kind, tuple(links), figures, rng.getrandbits(30))
+def _titles(form: str, count: int, name: Callable[[], str]) -> tuple[str, ...]:
+    words = [[name() for _ in range(count)] for _ in range(form.count("{}"))]
+    return tuple(map(form.format, *words))
 
 
-def _trail(rng: Random, world: Mapping[str, Article], hops: int) -> Trail:
+def _trail(rng: Random, world: World, hops: int, end_kind: str | None = None) -> Trail:
     """A walk that visits no article twice."""
     while True:
-        titles = [rng.choice(list(world))]
-        phrase = f'"{titles[0]}"'
+        # The relations come first, since that is enough to see where a walk will end.
+        kind = first_kind = pick(rng, _KIND_NAMES)
+        relations = []
         for _ in range(hops):
-            article = world[titles[-1]]
-            index = rng.randrange(len(article.links))
-            titles.append(article.links[index])
-            phrase = KINDS[article.kind].relations[index].phrase.format(phrase)
+            relations.append(pick(rng, KINDS[kind].relations))
+            kind = relations[-1].target
+        if end_kind not in (None, kind):
+            continue
+        titles = [pick(rng, world.titles[first_kind])]
+        phrase = f'"{titles[0]}"'
+        for relation in relations:
+            article = world.article(titles[-1])
+            titles.append(article.links[KINDS[article.kind].relations.index(relation)])
+            phrase = relation.phrase.format(phrase)
         if len(set(titles)) == len(titles):
             return Trail(tuple(titles), phrase)

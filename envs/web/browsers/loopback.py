@@ -22,11 +22,11 @@ class Loopback(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, site: Application, host: str | None = None) -> None:
+    def __init__(self, site: Application) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"127.0.0.1:{self.server_address[1]}"
         self.site = site
-        self.host = host or self.address
+        self.host = self.address
         #: Held while the site answers, so that it sees one request at a time.
         self.lock = threading.Lock()
         self._failure: str | None = None

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from verdictgym.core.errors import Fault, UsageError
 from verdictgym.core.loading import require_extra
 from verdictgym.envs.web.browsers.loopback import Loopback
-from verdictgym.envs.web.messages import Application
+from verdictgym.envs.web.messages import Application, Response
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
@@ -64,7 +64,7 @@ def find_chromium() -> str:
 
 
 class Chromium:
-    """One browser with one tab, in which `host` is the site.
+    """One browser with one tab, on one site.
 
     Playwright is tied to the thread that started it and refuses one with an event loop, so it
     gets a thread of its own, and `run` may be called from any other.
@@ -73,9 +73,9 @@ class Chromium:
     _tab: "Page | None" = None
     _browser_pid: int | None = None
 
-    def __init__(self, site: Application, host: str) -> None:
+    def __init__(self) -> None:
         program = find_chromium()
-        self._server = Loopback(site, host)
+        self._server = Loopback(lambda request: Response(404))
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         arguments = program, self._server.address, self._jobs
         thread = threading.Thread(target=_drive, args=arguments, name="chromium", daemon=True)
@@ -89,13 +89,13 @@ class Chromium:
         # A child of os.fork has none of our threads.
         return self._stop.alive and self._pid == os.getpid()
 
-    def new_tab(self, site: Application) -> None:
-        """Start afresh on `site`, with no cookies, storage or history."""
+    def new_tab(self, site: Application, host: str) -> None:
+        """Start afresh with `site` at `host`, and no cookies, storage or history."""
 
         def replace(browser: "Browser") -> "Page":
             for context in browser.contexts:
                 context.close()
-            self._server.site = site
+            self._server.site, self._server.host = site, host
             context = browser.new_context(locale="en-US", timezone_id="UTC", accept_downloads=False)
             context.set_default_timeout(_TIMEOUT_SECONDS * 1000)
             return context.new_page()

@@ -14,12 +14,13 @@ _BLOCKS |= {"p": "text", "li": "listitem", "tr": "row"}
 
 def read_page(html: str, url: str, first_id: int) -> Page:
     document = LexborHTMLParser(html)
-    title = document.css_first("title")
+    # Setting up a CSS selector costs more than parsing the page.
+    title = "".join(map(_text, document.tags("title")[:1]))
     reader = _Reader(first_id)
     if document.body is not None:
         reader.walk(document.body, 0, None, "")
     ids = range(first_id, reader.next_id)
-    return Page(url, _text(title) if title else "", tuple(reader.nodes), tuple(reader.forms), ids)
+    return Page(url, title, tuple(reader.nodes), tuple(reader.forms), ids)
 
 
 class _Reader:
@@ -41,18 +42,22 @@ class _Reader:
                 self.walk(element, depth, form, " ".join(element.text(deep=False).split()))
             elif tag in ("input", "button", "select"):
                 self._control(element, depth, form, label)
-            elif (child := element.first_child) and (child.is_element_node or child.next):
+            elif _holds_more_than_text(element):
                 self.walk(element, depth, form, label)
 
     def _block(self, element: LexborNode, role: str, depth: int, form: int | None) -> None:
         """A run of text is one line, with the links and controls in it listed underneath."""
+        start = len(self.nodes)
         if role == "row":
-            text = " | ".join([_text(cell) for cell in element.iter()])
+            cells = list(element.iter())
+            text = " ".join(" | ".join([cell.text() for cell in cells]).split())
+            parents = list(filter(_holds_more_than_text, cells))
         else:
             text, role = _text(element), element.attributes.get("role") or role
-        start = len(self.nodes)
+            parents = [element]
         self.nodes.append(Node(depth, role, text))
-        self.walk(element, depth + 1, form, "")
+        for parent in parents:
+            self.walk(parent, depth + 1, form, "")
         if len(self.nodes) == start + 2 and self.nodes[-1].name == text:
             self.nodes[start:] = [self.nodes[-1]._replace(depth=depth)]
 
@@ -63,8 +68,8 @@ class _Reader:
             form = len(self.forms)
             method = (attributes.get("method") or "get").upper()
             self.forms.append(Form(method, attributes.get("action") or "/", []))
-        elif role == "group" and (legend := element.css_first("legend")):
-            name = _text(legend)
+        elif role == "group":
+            name = next((_text(child) for child in element.iter() if child.tag == "legend"), name)
         self.nodes.append(Node(depth, role, name))
         self.walk(element, depth + 1, form, "")
 
@@ -102,6 +107,11 @@ class _Reader:
         node = Node(depth, role, name, self.next_id, value or "", checked, field, form, secret)
         self.nodes.append(node)
         self.next_id += 1
+
+
+def _holds_more_than_text(element: LexborNode) -> bool:
+    child = element.first_child
+    return child is not None and (child.is_element_node or child.next is not None)
 
 
 def _text(element: LexborNode) -> str:

@@ -1,8 +1,11 @@
 """The back office: signing in, tables of records, and forms that check what they are given."""
 
+import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
+
+from markupsafe import Markup
 
 from verdictgym.envs.web.messages import Response
 from verdictgym.envs.web.sites.site import Site, Visit, paginate, redirect, route, whole_number
@@ -63,9 +66,12 @@ class AdminSite(Site):
 
     def _list(self, visit: Visit, table: str) -> Response:
         query = visit.fields.get("q", "").casefold()
-        rows = [row for row in self.tables[table].items() if query in "\n".join(row[1]).casefold()]
+        rows = list(self.tables[table].items())
+        if query:
+            rows = [row for row in rows if query in "\n".join(row[1]).casefold()]
         listing = paginate(visit, rows, _PAGE_SIZE)
-        return self.render(visit, "admin/list.html", table=table, listing=listing)
+        shown = _table_rows(table, listing.rows)
+        return self.render(visit, "admin/list.html", table=table, listing=listing, rows=shown)
 
     def _form(self, visit: Visit, table: str, number: str | None = None) -> Response:
         id, records, shape = whole_number(number), self.tables[table], TABLES[table]
@@ -163,3 +169,16 @@ class AdminSite(Site):
         route("GET", _RECORD + "/delete", _delete),
         route("POST", _RECORD + "/delete", _delete),
     )
+
+
+def _table_rows(table: str, records: Iterable[tuple[int, Record]]) -> Markup:
+    """A template's loop over these cells took most of the time of a step."""
+    rows = []
+    for id, record in records:
+        # No stored value has a line break.
+        cells = html.escape("\n".join(record)).replace("\n", "</td><td>")
+        rows.append(
+            f'<tr><td>{cells}</td><td class="actions"><a href="/{table}/{id}/edit">Edit</a> '
+            f'<a href="/{table}/{id}/delete">Delete</a></td></tr>'
+        )
+    return Markup("\n".join(rows))

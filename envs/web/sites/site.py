@@ -1,6 +1,5 @@
 """What every site has: routes, sessions, templates and redirects."""
 
-import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
 
 from verdictgym.envs.web.messages import Request, Response, link
 
@@ -127,12 +125,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        cache_size=-1,
     )
-    templates.globals["link"] = link
-    templates.filters["cells"] = _cells
+    templates.globals.clear()  # none is used, and each would be copied for every page
     return templates
-
-
-def _cells(values: Sequence[str]) -> Markup:
-    """A table row's cells. A template's loop over them is far slower."""
-    return Markup(f"<td>{'</td><td>'.join(map(html.escape, values))}</td>")

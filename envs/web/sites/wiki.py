@@ -1,14 +1,12 @@
 """The encyclopedia: articles, categories and a search by title."""
 
-from random import Random
+from collections.abc import Iterable
 
 from verdictgym.envs.web.messages import Response
 from verdictgym.envs.web.sites.site import Site, Visit, paginate, redirect, route
 from verdictgym.tasks.web.wiki import KINDS, Article, WikiTask
 
 _PAGE_SIZE = 20
-# Few enough that an article always fits in one observation.
-_MAX_BACKLINKS = 6
 
 
 def article_url(title: str) -> str:
@@ -16,16 +14,19 @@ def article_url(title: str) -> str:
 
 
 class WikiSite(Site):
-    """`reading` is the article that was served last, unless another page has been since."""
+    """`reading` is the article that was served last, unless another page has been since.
+
+    `opened` holds every article that has been served, by whatever spelling of its address.
+    """
 
     kinds = tuple(KINDS)
-    url = staticmethod(article_url)
 
     def __init__(self, task: WikiTask) -> None:
         super().__init__()
         self.name = task.name
         self.task = task
         self.reading: str | None = None
+        self.opened: set[str] = set()
 
     def dispatch(self, visit: Visit) -> Response:
         self.reading = None
@@ -35,37 +36,38 @@ class WikiSite(Site):
         return self.render(visit, "not_found.html", 404, layout="wiki/layout.html")
 
     def _home(self, visit: Visit) -> Response:
-        return self.render(visit, "wiki/home.html", count=len(self.task.articles))
+        return self.render(visit, "wiki/home.html", count=len(self.task.world.all_titles))
 
     def _search(self, visit: Visit) -> Response:
-        query = visit.fields.get("q", "").casefold()
-        found = [title for title in self.task.articles if query in title.casefold()]
+        query = visit.fields.get("q", "").strip('"').casefold()  # the task has titles in quotes
+        found = [title for title in self.task.world.all_titles if query in title.casefold()]
         for title in found:
             if title.casefold() == query:
                 return redirect(visit, article_url(title))
         return self._list(visit, "Search results", found)
 
     def _category(self, visit: Visit, kind: str) -> Response:
-        found = [article.title for article in self.task.articles.values() if article.kind == kind]
+        found = self.task.world.titles.get(kind)
         return self._list(visit, f"Category: {kind}", found) if found else self.not_found(visit)
 
-    def _list(self, visit: Visit, heading: str, titles: list[str]) -> Response:
-        listing = paginate(visit, sorted(titles), _PAGE_SIZE)
+    def _list(self, visit: Visit, heading: str, titles: Iterable[str]) -> Response:
+        listing = paginate(visit, _links(sorted(titles)), _PAGE_SIZE)
         return self.render(visit, "wiki/list.html", heading=heading, listing=listing)
 
     def _article(self, visit: Visit, slug: str) -> Response:
-        article = self.task.articles.get(slug.replace("_", " "))
-        if article is None:
+        title = slug.replace("_", " ")
+        if title not in self.task.world.all_titles:
             return self.not_found(visit)
-        title = self.reading = article.title
-        backlinks = sorted([a.title for a in self.task.articles.values() if title in a.links])
+        article, self.reading = self.task.world.article(title), title
+        self.opened.add(title)
         sentences = _sentences(article)
         return self.render(
             visit,
             "wiki/article.html",
-            article=article,
+            title=title,
+            kind=article.kind,
             paragraphs=[sentences[:3], sentences[3:]],
-            backlinks=backlinks[:_MAX_BACKLINKS],
+            see_also=_links(article.see_also),
         )
 
     routes = (
@@ -76,15 +78,20 @@ class WikiSite(Site):
     )
 
 
-def _sentences(article: Article) -> list[tuple[str, str, str]]:
-    """Each sentence as the text before its link, the link's title if any, and the text after."""
-    rng, kind = Random(article.style), KINDS[article.kind]
+def _links(titles: Iterable[str]) -> list[tuple[str, str]]:
+    return [(title, article_url(title)) for title in titles]
+
+
+def _sentences(article: Article) -> list[tuple[str, str, str, str]]:
+    """Each sentence: the text before its link, the link's title and address, and the text after."""
+    kind, style = KINDS[article.kind], article.style
     sentences = [
-        (figure.sentence.format(value), "", "")
+        (figure.sentence.format(value), "", "", "")
         for figure, value in zip(kind.figures, article.figures, strict=True)
     ]
     for relation, title in zip(kind.relations, article.links, strict=True):
-        before, _, after = rng.choice(relation.sentences).partition("{}")
-        sentences.append((before, title, after))
-    rng.shuffle(sentences)
+        style, wording = divmod(style, len(relation.sentences))
+        style, place = divmod(style, len(sentences) + 1)
+        before, _, after = relation.sentences[wording].partition("{}")
+        sentences.insert(place, (before, title, article_url(title), after))
     return sentences

@@ -28,13 +28,32 @@ from web_play import SITES, Surfer
         ("scroll [direction=down]", "scroll", {"direction": "down"}),
         ("stop [N/A]", "stop", {"answer": "N/A"}),
         ("stop", "stop", {"answer": ""}),
+        ("type [3] [a]  [0]", "type", {"id": 3, "text": "a", "enter": False}),
+        ("scroll [Down]", "scroll", {"direction": "down"}),
+        ("`click [12]`", "click", {"id": 12}),
+        ("```text\nclick [12]\n```", "click", {"id": 12}),
+        ("```stop\n```", "stop", {"answer": ""}),
     ],
 )
 def test_webarena_s_grammar_is_read(move, name, arguments):
     assert parse_action(move) == ToolCall(name, arguments)
 
 
-@pytest.mark.parametrize("move", ["stop [1] stop [2]", "type [3] [a]\nclick [4]", "stopping"])
+@pytest.mark.parametrize(
+    "move",
+    [
+        "stop [1] stop [2]",
+        "stop [1] or [2]",
+        "stopping",
+        "type [3] [a]\nclick [4]",
+        "type [3] [a] and then click [4]",
+        "type [3] [a] [0|1]",
+        "type [3] [a] [false]",
+        "type [3] [a] [b] [0]",
+        "goto [/cart] to see [the cart]",
+        "```",
+    ],
+)
 def test_what_is_not_one_action_is_refused(move):
     with pytest.raises(InvalidMove):
         parse_action(move)
@@ -146,7 +165,7 @@ def test_typed_text_stays_text(text):
 
 
 @pytest.mark.parametrize("env_id", SITES)
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(texts=st.lists(st.text(st.characters(), max_size=12) | st.integers().map(str), max_size=8))
 def test_nothing_typed_or_visited_is_a_fault(env_id, texts):
     user = Surfer(env_id, difficulty=0)

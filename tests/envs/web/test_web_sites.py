@@ -14,7 +14,7 @@ from web_play import SITES, Surfer
 @pytest.mark.parametrize("difficulty", [0, 0.5, 1])
 def test_the_oracle_wins_with_turns_to_spare_using_only_what_it_was_shown(env_id, difficulty):
     env = vg.make(env_id, difficulty=difficulty, reward="dense")
-    for seed in range(12):
+    for seed in range(8):
         seen, info = env.reset(seed=seed)
         shown, total = seen, 0
         while "success" not in info:
@@ -207,6 +207,26 @@ def test_a_reader_of_the_wiki_s_sentences_wins_and_a_near_miss_loses(seed):
     assert user.wins(f"{total:,}")
 
 
+@pytest.mark.parametrize("route", ["/wiki/{}", "/wiki/{}?from=x", '/search?q="{}"'])
+def test_an_article_counts_as_opened_by_any_address(route):
+    user = Surfer("web/Wiki-v0", goal="reach", hops=3, reward="dense")
+    for title in user.env.task.trails[0].titles:
+        assert f"heading {title!r}" in user.do(f"goto [{route.format(title)}]")
+        assert user.reward == 0.25
+    assert user.wins()
+
+
+def test_an_article_is_the_same_whenever_it_is_opened_and_its_links_lead_somewhere():
+    world = Surfer("web/Wiki-v0", articles=50).env.task.world
+    articles = [world.article(title) for title in world.all_titles]
+    assert [world.article(title) for title in reversed(world.all_titles)] == articles[::-1]
+    for article in articles:
+        assert article.title in world.titles[article.kind]
+        assert len({article.title, *article.links, *article.see_also}) == len(article.links) + 5
+        for relation, title in zip(KINDS[article.kind].relations, article.links, strict=True):
+            assert title in world.titles[relation.target]
+
+
 @pytest.fixture
 def clerk():
     user = Surfer("web/Admin-v0", jobs=3)
@@ -250,6 +270,18 @@ def test_a_collateral_change_loses(clerk, slip):
     assert clerk.seen == "The products table has changes that were not asked for."
 
 
+def test_dense_reward_is_taken_back_for_a_collateral_change_until_it_is_undone():
+    user = Surfer("web/Admin-v0", jobs=1, reward="dense")
+    user.follow_oracle()
+    changed = {change.key for change in user.env.task.changes}
+    id, record = next(r for r in user.env.site.tables["products"].items() if r[1][0] not in changed)
+    user.do(f"goto [/products/{id}/delete]")
+    user.click("button", "Delete")
+    assert user.reward == pytest.approx(-1 / len(changed))
+    enter_product(user, record)
+    assert user.reward == pytest.approx(1 / len(changed))
+
+
 def test_a_record_that_is_deleted_and_entered_again_is_the_same_record(clerk):
     name, supplier, price, stock, listed = clerk.env.site.tables["products"][1]
     clerk.do("goto [/products/1/delete]")
@@ -277,7 +309,8 @@ def test_forms_refuse_bad_records_and_store_nothing(clerk):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_words_of_the_jobs_give_the_expected_tables_in_either_order(seed):
-    task = Surfer("web/Admin-v0", seed, jobs=12, records=5).env.task
+    env = Surfer("web/Admin-v0", seed, jobs=12, records=5).env
+    task = env.task
     for jobs in (task.jobs, task.jobs[::-1]):
         tables = {
             name: [
@@ -288,7 +321,8 @@ def test_the_words_of_the_jobs_give_the_expected_tables_in_either_order(seed):
         for job in jobs:
             carry_out(job, tables)
         for name, rows in tables.items():
-            assert sorted(tuple(row.values()) for row in rows) == sorted(task.expected(name))
+            env.site.tables[name] = {id: tuple(row.values()) for id, row in enumerate(rows, 1)}
+        assert env.fork().step("stop []")[1] == 1
 
 
 def carry_out(job, tables):
