@@ -5,8 +5,10 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def nothing_leaves_the_machine(monkeypatch):
-    for name in ("HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "TRL_EXPERIMENTAL_SILENCE"):
+    for name in ("HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
         monkeypatch.setenv(name, "1")
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", True)  # read once, on import
+    monkeypatch.setenv("TRL_EXPERIMENTAL_SILENCE", "1")
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
 
 

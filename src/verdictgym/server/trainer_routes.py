@@ -104,12 +104,12 @@ def _reply_in(query: Any, prompt: Any) -> str:
     if query.startswith(prompt):
         return query[len(prompt) :]
     # A query has been through a tokenizer, which may change spacing and compose characters.
-    query = unicodedata.normalize("NFC", query)
+    composed = unicodedata.normalize("NFC", query)
     wanted = "".join(unicodedata.normalize("NFC", prompt).split())
     if not wanted:
-        return query
-    start = "".join(query.split()).find(wanted, 0, len(wanted) + _MAX_LEAD)
+        return composed
+    start = "".join(composed.split()).find(wanted, 0, len(wanted) + _MAX_LEAD)
     if start < 0:
         raise UsageError("A query does not start with its prompt. If it was cut, raise max_len.")
-    last = next(islice(re.finditer(r"\S", query), start + len(wanted) - 1, None))
-    return query[last.end() :]
+    last = next(islice(re.finditer(r"\S", composed), start + len(wanted) - 1, None))
+    return composed[last.end() :]
