@@ -1,5 +1,6 @@
 """The verdict on a SQL response."""
 
+import json
 import os
 import re
 import sys
@@ -77,6 +78,8 @@ def check(
         raise unknown("sql mode", mode, ("variants", "bird", "spider"))
     query = read_query(visible_text(response, thinking), strict)
     try:
+        if isinstance(reference, str):
+            reference = _from_json(reference)
         database = open_database(reference)
         text = _as_spider_runs_it(reference["query"]) if mode == "spider" else reference["query"]
         known, expected = _run_reference(text, database)
@@ -136,6 +139,14 @@ def open_database(reference: Any) -> Database:
     if isinstance(setup, str) and not path:
         return open_script(setup)
     raise Fault(_SHAPE)
+
+
+def _from_json(text: str) -> Any:
+    """Trainers and CSV files keep a reference in a column of text."""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise Fault(_SHAPE) from None
 
 
 def _run_reference(query: str, database: Database) -> tuple[_Reference, Expectation]:

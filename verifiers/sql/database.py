@@ -4,18 +4,24 @@ import os
 import sqlite3
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
 from verdictgym.core.errors import Fault
+from verdictgym.verifiers.sql import guard
 from verdictgym.verifiers.sql.cache import Cache
-from verdictgym.verifiers.sql.engine import Budget, Engine, connect
+from verdictgym.verifiers.sql.engine import Budget, Engine, QueryFailed, connect, run_apart
 from verdictgym.verifiers.sql.schema import Schema, read_schema
+from verdictgym.verifiers.sql.weight import is_plain
 
 # Each holds a file open; this is above the 166 databases of Spider and far below the usual limit.
 _OPEN_DATABASES = 200
-# In millions of steps. A script of a million inserts needs about twenty.
-_SETUP_STEPS = 100
+# A script of a million inserts needs about a fifth of these steps, and half of this room.
+_SETUP = Budget(steps=100_000_000, size=64 << 20, seconds=20)
+_PLAIN_BYTES = 4 << 20
+# Tables, indexes and rows as written, which take time in proportion to the script's length.
+_PLAIN_ACTIONS = {sqlite3.SQLITE_CREATE_TABLE, sqlite3.SQLITE_CREATE_INDEX, sqlite3.SQLITE_REINDEX}
+_PLAIN_ACTIONS |= {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ}
+_PLAIN_ACTIONS |= {sqlite3.SQLITE_TRANSACTION}
 # Enough for several passes over every row of a file, with joins.
 _STEPS_A_BYTE = 2
 # SQLite does some fifty million steps a second, so the CPU limit is only a backstop.
@@ -23,6 +29,8 @@ _STEPS_A_SECOND = 10_000_000
 _MAX_SECONDS = 120
 
 _open: Cache["Database"] = Cache(_OPEN_DATABASES)
+# A script that fails may take all of its budget to do so, and is sent again with every response.
+_failed: Cache[str] = Cache(_OPEN_DATABASES)
 
 
 @dataclass(slots=True)
@@ -76,23 +84,44 @@ def open_script(setup: str) -> Database:
     """The database that a script creates, in memory."""
     if database := _open.get(setup):
         return database
-    connection, ticks = connect(), count()
-    connection.execute("PRAGMA page_size=1024")
-    connection.execute("PRAGMA user_version=0")  # an unwritten database could not be serialised
-    connection.set_authorizer(_authorize_setup)
-    connection.set_progress_handler(lambda: next(ticks) > _SETUP_STEPS, 1_000_000)
+    if failure := _failed.get(setup):
+        raise Fault(failure)
+    try:
+        connection = _build_here(setup) or _build_apart(setup)
+        size = connection.execute("PRAGMA page_count").fetchone()[0] * guard.PAGE_BYTES
+        engine = Engine(connection)
+    except (QueryFailed, sqlite3.Error) as error:
+        weight = 1 + (len(setup) >> 20)
+        raise Fault(_failed.put(setup, f"The setup script failed: {error}.", weight)) from None
+    return _open.put(setup, Database(setup, engine, size), 1 + ((size + len(setup)) >> 20))
+
+
+def _build_here(setup: str) -> sqlite3.Connection | None:
+    """None for a script that does more than list tables and rows, or that fails."""
+    if not is_plain(setup):
+        return None
+    connection = connect()
+    guard.begin_setup(connection, _PLAIN_BYTES)
+    connection.set_authorizer(_authorize_plain)
     try:
         connection.executescript(setup)
         connection.commit()
-    except (sqlite3.Error, ValueError, MemoryError) as error:
-        raise Fault(f"The setup script failed: {error}.") from None
+    except (sqlite3.Error, ValueError):
+        connection.close()
+        return None
     connection.set_authorizer(None)
-    size = connection.execute("PRAGMA page_count").fetchone()[0] * 1024
-    return _open.put(setup, Database(setup, Engine(connection), size), 1 + (size >> 20))
+    return connection
 
 
-def _authorize_setup(action: int, *_: str | None) -> int:
-    if action == sqlite3.SQLITE_ATTACH:  # which VACUUM INTO also needs
-        return sqlite3.SQLITE_DENY
-    # Dumps begin with pragmas that do not matter here, and some others act on the whole process.
-    return sqlite3.SQLITE_IGNORE if action == sqlite3.SQLITE_PRAGMA else sqlite3.SQLITE_OK
+def _build_apart(setup: str) -> sqlite3.Connection:
+    if len(setup) > _SETUP.size:
+        raise QueryFailed(f"it is longer than {_SETUP.size >> 20} MB")
+    [image] = run_apart("setup", _SETUP.seconds, _SETUP.size, setup, _SETUP.steps)
+    connection = connect()
+    connection.deserialize(image)
+    return connection
+
+
+def _authorize_plain(action: int, first: str | None, *_: str | None) -> int:
+    plain = action in _PLAIN_ACTIONS or (action, first) == (sqlite3.SQLITE_UPDATE, "sqlite_master")
+    return sqlite3.SQLITE_OK if plain else sqlite3.SQLITE_DENY

@@ -5,18 +5,17 @@ child process, which alone decides that a budget was exceeded, so load cannot ch
 """
 
 import marshal
-import re
 import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from contextvars import ContextVar
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from verdictgym.core.errors import Fault
 from verdictgym.verifiers.sql import guard
+from verdictgym.verifiers.sql.weight import is_light
 
 Row = tuple[Any, ...]
 
@@ -26,15 +25,12 @@ MAX_QUERY_CHARS = 100_000
 # A light query costs about what starting the child would, and its values are too short for a
 # quadratic function such as trim() to hold the caller up.
 _LIGHT_TICKS, _STEPS_A_TICK, _LIGHT_SECONDS = 500, 2000, 0.1
-_LIGHT_ROWS, _LIGHT_CHARS, _LIGHT_CTES = 20_000, 4000, 4
+_LIGHT_ROWS = 20_000
 _LIGHT_LIMITS = {
     sqlite3.SQLITE_LIMIT_LENGTH: 4096,
     sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH: 200,
     sqlite3.SQLITE_LIMIT_VDBE_OP: 20_000,
 }
-# printf() can loop for seconds in one call, and random() needs the child's seeded version.
-_HEAVY_WORDS = re.compile(r"""(?:printf|format|random)["`\]]?\s*(?:\(|--|/\*)""")
-_CTE = re.compile(r"(?:as|materialized)\s*(?:\(|--|/\*)")
 # Only a stalled disk or machine gets here, since the child is killed by its CPU limit first.
 _WALL_FACTOR = 30
 
@@ -67,6 +63,8 @@ class Result(NamedTuple):
     rows: list[Row]
     #: In whole millions, so that it does not matter where a light query ran.
     steps: int = 0
+    #: The CPU time of a heavy query.
+    seconds: float = 0.0
 
 
 class Engine:
@@ -95,7 +93,7 @@ class Engine:
         self, query: str, budget: Budget, rows: int, variant: int = 0, *, unique: bool = False
     ) -> Result:
         """The first `rows` rows, and one more if there is one. `unique` drops repeated rows."""
-        result = self._run_here(query, rows, variant, unique) if _is_light(query) else None
+        result = self._run_here(query, rows, variant, unique) if is_light(query) else None
         if result is None:
             result = self._run_apart(query, budget, rows, variant, unique)
         if not result.columns:
@@ -132,26 +130,10 @@ class Engine:
         if not may_wait.get():
             raise WouldWait
         source = self._uri or self._image()
-        request = budget.seconds, source, variant, query, budget.steps, rows, budget.size, unique
-        try:
-            child = subprocess.run(
-                [sys.executable, "-I", "-S", guard.__file__],
-                input=marshal.dumps(request),
-                capture_output=True,
-                timeout=budget.seconds * _WALL_FACTOR,
-                check=False,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise Fault(f"The process that runs SQL failed: {error}") from error
-        if child.returncode < 0:
-            raise OverBudget("the query takes too much time or memory")
-        if child.returncode:
-            last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise Fault(f"The process that runs SQL failed: {last_line}")
-        kind, *reply = marshal.loads(child.stdout)
-        if kind != "done":
-            raise _exception(kind, reply[0])
-        return Result(reply[0], reply[1], reply[2] // 10**6 * 10**6)
+        columns, found, steps, seconds = run_apart(
+            "query", budget.seconds, budget.size, source, variant, query, budget.steps, rows, unique
+        )
+        return Result(columns, found, steps // 10**6 * 10**6, seconds)
 
     def _image(self) -> bytes:
         with self._lock:
@@ -186,15 +168,29 @@ def connect(uri: str = ":memory:", statements: int = 0) -> sqlite3.Connection:
     )
 
 
-@lru_cache(maxsize=8)
-def _is_light(query: str) -> bool:
-    if len(query) > _LIGHT_CHARS:
-        return False
-    lower = query.lower()
-    if _HEAVY_WORDS.search(lower):
-        return False
-    # Each level of common table expression can multiply the work of compiling, which has no limit.
-    return "with" not in lower or len(_CTE.findall(lower)) <= _LIGHT_CTES
+def run_apart(job: str, seconds: int, size: int, *arguments: Any) -> list[Any]:
+    """What a job of the guard gives, in a child with `seconds` of CPU and room for `size` bytes."""
+    if not may_wait.get():
+        raise WouldWait
+    try:
+        child = subprocess.run(
+            [sys.executable, "-I", "-S", guard.__file__],
+            input=marshal.dumps((job, seconds, size, *arguments)),
+            capture_output=True,
+            timeout=seconds * _WALL_FACTOR,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Fault(f"The process that runs SQL failed: {error}") from error
+    if child.returncode < 0:
+        raise OverBudget("the query takes too much time or memory")
+    if child.returncode:
+        last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise Fault(f"The process that runs SQL failed: {last_line}")
+    kind, *reply = marshal.loads(child.stdout)
+    if kind != "done":
+        raise _exception(kind, reply[0])
+    return reply
 
 
 def _exception(kind: str, message: str) -> Exception:

@@ -1,4 +1,4 @@
-"""What a query may do, and the child process that runs a heavy one under hard limits.
+"""What a query may do, and the child process that runs heavy SQL under hard limits.
 
 SQLite cannot be interrupted inside one function call, and its memory limit covers a whole process,
 so only a process can bound every query. This file is run as a script and imports none of ours.
@@ -7,6 +7,8 @@ so only a process can bound every query. This file is run as a script and import
 import marshal
 import sqlite3
 import sys
+import time
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -16,8 +18,11 @@ MAX_VALUE_BYTES = 16 << 20
 MAX_HEAP_BYTES = 512 << 20
 #: The function that selects the variant in a store of them.
 VARIANT_FUNCTION = "verdictgym_variant"
+PAGE_BYTES = 1024
 
 _STEPS_A_TICK = 10_000
+# Python holds a result in several times the room that it takes to send.
+_PYTHON_BYTES, _ROOM_A_BYTE = 128 << 20, 8
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
 _REFUSED_FUNCTIONS = {"load_extension", "fts3_tokenizer", "randomblob"}
 _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "foreign_key_list"}
@@ -37,6 +42,24 @@ def authorize(action: int, first: str | None, second: str | None, *_: str | None
         # SQLite asks this on first use of a table-valued function. It never lets a query do it.
         allowed = action == sqlite3.SQLITE_UPDATE and first == "sqlite_master"
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def authorize_setup(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+    if action == sqlite3.SQLITE_ATTACH:  # which VACUUM INTO also needs
+        return sqlite3.SQLITE_DENY
+    if action == sqlite3.SQLITE_FUNCTION:
+        return authorize(action, first, second)
+    # Dumps begin with pragmas that do not matter here, and some others act on the whole process.
+    return sqlite3.SQLITE_IGNORE if action == sqlite3.SQLITE_PRAGMA else sqlite3.SQLITE_OK
+
+
+def begin_setup(connection: sqlite3.Connection, size: int) -> None:
+    """Keeps a new database in memory and within `size` bytes."""
+    # Setting a version writes a page, and an unwritten database could not be serialised.
+    connection.executescript(
+        f"PRAGMA page_size={PAGE_BYTES}; PRAGMA max_page_count={size // PAGE_BYTES};"
+        "PRAGMA temp_store=MEMORY; PRAGMA user_version=0"
+    )
 
 
 def decode(raw: bytes) -> str:
@@ -68,23 +91,45 @@ def classify(error: Exception) -> tuple[str, str]:
     return "failed", str(error)
 
 
+def _limit(connection: sqlite3.Connection, steps: int) -> "count[int]":
+    """Sets the limits, and returns the counter of steps."""
+    connection.execute(f"PRAGMA hard_heap_limit={MAX_HEAP_BYTES}")
+    calls, ticks = count(), count(_STEPS_A_TICK, _STEPS_A_TICK)
+    connection.create_function("random", 0, lambda: scramble(next(calls)))
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+    connection.set_progress_handler(lambda: next(ticks) > steps, _STEPS_A_TICK)
+    return ticks
+
+
+def _build(size: int, script: str, steps: int) -> tuple[Any, ...]:
+    connection = sqlite3.connect(":memory:", isolation_level=None)
+    begin_setup(connection, size)
+    _limit(connection, steps)
+    connection.set_authorizer(authorize_setup)
+    try:
+        connection.executescript(script)
+        connection.commit()
+    except sqlite3.Error as error:
+        full = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
+        return "failed", f"its database is larger than {size >> 20} MB" if full else str(error)
+    connection.set_authorizer(None)
+    return "done", connection.serialize()
+
+
 def _run(
-    source: str | bytes, variant: int, query: str, steps: int, rows: int, size: int, unique: bool
+    size: int, source: str | bytes, variant: int, query: str, steps: int, rows: int, unique: bool
 ) -> tuple[Any, ...]:
+    start = time.process_time()
     connection = sqlite3.connect(source if isinstance(source, str) else ":memory:", uri=True)
     if isinstance(source, bytes):
         connection.deserialize(source)
         connection.create_function(VARIANT_FUNCTION, 0, lambda: variant, deterministic=True)
     connection.executescript(
-        f"PRAGMA hard_heap_limit={MAX_HEAP_BYTES}; PRAGMA temp_store=MEMORY;"
-        "PRAGMA cache_size=-65536; PRAGMA query_only=ON"
+        "PRAGMA temp_store=MEMORY; PRAGMA cache_size=-65536; PRAGMA query_only=ON"
     )
-    calls, ticks = count(), count(1)
+    ticks = _limit(connection, steps)
     connection.text_factory = decode
-    connection.create_function("random", 0, lambda: scramble(next(calls)))
-    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
     connection.set_authorizer(authorize)
-    connection.set_progress_handler(lambda: next(ticks) * _STEPS_A_TICK > steps, _STEPS_A_TICK)
     cursor = connection.execute(query)
     found, seen = [], set()
     for row in cursor:
@@ -99,23 +144,25 @@ def _run(
         if len(found) > rows:
             break
     columns = [column[0] for column in cursor.description or ()]
-    return "done", columns, found, next(ticks) * _STEPS_A_TICK
+    return "done", columns, found, next(ticks), time.process_time() - start
 
 
 def _main() -> None:
     import resource
 
-    seconds, *request = marshal.loads(sys.stdin.buffer.read())
-    for limit, value in (resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, seconds):
+    job, seconds, size, *request = marshal.loads(sys.stdin.buffer.read())
+    memory = MAX_HEAP_BYTES + _PYTHON_BYTES + _ROOM_A_BYTE * size
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: seconds, resource.RLIMIT_AS: memory}
+    for limit, value in limits.items():
         hard = resource.getrlimit(limit)[1]
         value = value if hard == resource.RLIM_INFINITY else min(value, hard)
-        resource.setrlimit(limit, (value, value))
-    reply: tuple[Any, ...]
+        with suppress(ValueError):  # macOS cannot limit the address space
+            resource.setrlimit(limit, (value, value))
     try:
-        reply = _run(*request)
+        reply = marshal.dumps(_build(size, *request) if job == "setup" else _run(size, *request))
     except (sqlite3.Error, sqlite3.Warning, ValueError, MemoryError) as error:
-        reply = classify(error)
-    sys.stdout.buffer.write(marshal.dumps(reply))
+        reply = marshal.dumps(classify(error))
+    sys.stdout.buffer.write(reply)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,8 @@ class Hints:
     grouped: list[Place] = field(default_factory=list)
     #: Columns by which a LIMIT picks the first rows.
     ranked: set[Place] = field(default_factory=set)
+    #: Columns whose mean is taken.
+    averaged: set[Place] = field(default_factory=set)
     #: Columns in which the query evidently expects a value to occur more than once.
     repeating: set[Place] = field(default_factory=set)
     #: Whether it groups or removes duplicates anywhere.
@@ -90,6 +92,8 @@ class _Reader:
             elif isinstance(node, exp.Case) and node.this:
                 for branch in node.args["ifs"]:
                     self.test(exp.EQ(this=node.this.copy(), expression=branch.this.copy()), node)
+            elif isinstance(node, exp.Avg):
+                hints.averaged.update(self.places(node))
             elif isinstance(node, exp.Distinct):
                 hints.collapses = True
                 select = node.parent if isinstance(node.parent, exp.Select) else node

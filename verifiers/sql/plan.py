@@ -42,6 +42,8 @@ class ColumnPlan:
     #: Values that pass none, and all values sorted by which tests they pass.
     failing: list[Any] = field(default_factory=list)
     sides: list[list[Any]] = field(default_factory=list)
+    #: Neighbouring whole numbers, beside which a mean that lost its fraction falls differently.
+    close: tuple[int, ...] = ()
     #: Columns that this one determines, as a city does its country, and a real row for each value.
     followers: list[int] = field(default_factory=list)
     donors: dict[Any, Row] = field(default_factory=dict)
@@ -72,7 +74,7 @@ def make_plan(database: Database, hints: Hints) -> dict[str, TablePlan]:
     # A column that others refer to is varied with them, whether or not the reference names it.
     targets = {(one.parent, i) for some in links.values() for one in some for i in one.targets}
     paired = [place for pair in hints.joined + hints.compared for place in pair]
-    probed = {*hints.tests, *hints.grouped, *targets, *paired}
+    probed = {*hints.tests, *hints.grouped, *hints.averaged, *targets, *paired}
     plans = {key: _plan_table(key, tables, links[key], hints, probed, careful) for key in links}
     with closing(sqlite3.connect(":memory:")) as scratch:
         for (key, position), tests in _lift_tests(hints, links).items():
@@ -84,6 +86,11 @@ def make_plan(database: Database, hints: Hints) -> dict[str, TablePlan]:
             shared = one.values[:2] + other.values[:1]
             one.planted += shared
             other.planted += shared
+    for key, position in hints.averaged:
+        column = plans[key].columns[position]
+        if all(isinstance(value, int) for value in column.values) and not column.unique:
+            low = min(column.values)
+            column.close = (low, low + 1) if low < max(column.values) else ()
     return plans
 
 

@@ -26,6 +26,8 @@ _SPARE_ROWS = 300
 _EXCUSABLE = 0.75
 _NEEDS_TABLES = re.compile(r"rowid|\boid\b|indexed\s|sqlite_|pragma_", re.IGNORECASE)
 _BUDGET = Budget()
+# For all the variants together, since a response could stay just within its budget on each.
+_MAX_SECONDS = 10
 
 Case = tuple[Engine, Expectation]
 
@@ -65,7 +67,7 @@ class Suite:
     def difference(self, response: str, *, fresh: bool = False) -> str | None:
         """Where and how the response departs from the reference. `fresh` reruns the reference."""
         cases = self._expect(response) if fresh or _NEEDS_TABLES.search(response) else self.cases
-        excused = []
+        excused, seconds = [], 0.0
         for engine, expected in cases:
             rows = expected.result.rows
             try:
@@ -74,6 +76,8 @@ class Suite:
                 raise
             except QueryFailed as failure:
                 return f"On variant {expected.variant + 1} of the database, it fails: {failure}."
+            if (seconds := seconds + found.seconds) > _MAX_SECONDS:
+                raise OverBudget("the query takes too much time on the variants")
             if found.rows == rows or not (difference := self._judge(engine, expected, found)):
                 continue
             reason = f"On variant {expected.variant + 1} of the database, {difference}."

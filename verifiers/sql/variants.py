@@ -28,7 +28,8 @@ class Recipe(NamedTuple):
 
     Tested columns mostly hold values that pass. The exception is `probed`, where about half of the
     rows hold `value`; with `mixed`, every column mixes values that pass and fail, and with
-    `failing` most fail. Exactly `crowd` rows share one value of the column `crowded`.
+    `failing` most fail. Exactly `crowd` rows share one value of the column `crowded`. With `close`,
+    averaged columns hold values that are one apart.
     """
 
     probed: Place | None = None
@@ -39,6 +40,7 @@ class Recipe(NamedTuple):
     rows: int = 0
     crowded: Place | None = None
     crowd: int = 0
+    close: bool = False
 
 
 def crowd_recipes(plans: dict[str, TablePlan], hints: Hints) -> list[Recipe]:
@@ -70,6 +72,8 @@ def recipes(plans: dict[str, TablePlan], hints: Hints, rng: Random) -> list[Reci
     probes = (probes + again + probes + again)[: max(3 * len(probes), 8)]
     general = [Recipe(kinds=kinds) for kinds in (1, 2, 3, None, None)]
     general += [Recipe(mixed=True)] * (4 if probes else 8)
+    if any(column.close for plan in plans.values() for column in plan.columns.values()):
+        general += [Recipe(close=True)] * 3
     reach = min(max([hints.reach, *(n for n in hints.counts if n < 10)]), _MAX_ROWS)
     return [
         one._replace(rows=reach + 3) if reach > 2 and rng.random() < 0.35 else one
@@ -144,6 +148,8 @@ class _Draw:
 
     def values(self, position: int, column: ColumnPlan, size: int) -> list[Any]:
         rng, recipe, place = self.rng, self.recipe, (self.key, position)
+        if recipe.close and column.close:
+            return rng.choices(column.close, k=size)
         if column.unique:
             values = rng.sample(column.values, min(size, len(column.values)))
         else:

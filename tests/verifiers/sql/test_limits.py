@@ -5,6 +5,9 @@ from contextlib import closing
 import pytest
 
 import verdictgym as vg
+from verdictgym.tools.sql import SqlTool
+from verdictgym.verifiers.sql import VERIFIER, suite
+from verdictgym.verifiers.sql.weight import is_light
 
 COUNT = "SELECT COUNT(*) FROM t"
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
@@ -109,3 +112,85 @@ def test_rows_that_another_connection_has_committed_are_seen(path):
     with closing(sqlite3.connect(path)) as writer:
         writer.executescript("INSERT INTO t VALUES (0)")
         assert status("SELECT 2001", path, mode="bird") == "correct"
+
+
+def layers(wrap, start, depth=7):
+    for level in range(depth):
+        start = wrap(start, level)
+    return start
+
+
+TEN = "+".join("a" * 10)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        layers(lambda inner, _: f"SELECT {TEN} a FROM ({inner})", COUNT),
+        layers(lambda inner, _: f"SELECT 1, max({','.join('a' * 10)}) AS a FROM ({inner})", COUNT),
+        layers(lambda inner, _: f"SELECT 1 IS DISTINCT FROM {TEN} a FROM ({inner})", COUNT),
+        layers(lambda inner, _: f"SELECT {TEN} a WHERE ({inner})", COUNT),
+        layers(lambda inner, _: f"SELECT {'+'.join(['[+]'] * 10)} [+] FROM ({inner})", COUNT),
+        layers(
+            lambda head, n: f"{head}, c{n + 1}(a) AS (SELECT 1 FROM {','.join([f'C{n}'] * 60)})",
+            "WITH c0 AS (SELECT 1)",
+            depth=3,
+        )
+        + f" SELECT 1 FROM {','.join(['c3'] * 60)}",
+        "SELECT printf \ufeff('%.*c', 2000000000, 'x')",
+    ],
+    ids=range(7),
+)
+def test_a_short_query_that_could_swell_is_kept_out_of_this_process(query):
+    assert not is_light(query)
+
+
+def test_a_query_that_swells_as_it_compiles_is_stopped(path):
+    query = layers(lambda inner, _: f"SELECT {TEN} a FROM ({inner})", "SELECT a FROM t", 9)
+    assert status(query, path) == "timeout"
+
+
+def test_a_long_chain_of_ordinary_steps_stays_in_this_process():
+    step = "{}, c{} AS (SELECT x.a, SUM(x.b) AS b FROM c{} x WHERE x.b > 3 GROUP BY x.a)"
+    query = layers(lambda head, n: step.format(head, n + 1, n), "WITH c0 AS (SELECT * FROM t)")
+    assert is_light(f"{query} SELECT a FROM c7 WHERE b = (SELECT MAX(b) FROM c7)")
+
+
+def test_the_variants_share_one_allowance_of_time(path, monkeypatch):
+    heavy = "SELECT COUNT(*) + 0 * random() FROM t"
+    assert status(heavy, path) == "correct"
+    monkeypatch.setattr(suite, "_MAX_SECONDS", 0)
+    assert status(heavy, path) == "timeout"
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("INSERT INTO t VALUES (zeroblob(900000000))", "too big"),
+        (f"{ENDLESS} INSERT INTO t SELECT zeroblob(9000000) FROM n", "larger than 64 MB"),
+        (f"CREATE TEMP TABLE u AS {ENDLESS} SELECT zeroblob(9000000) FROM n", "memory"),
+        (f"INSERT INTO t VALUES ('x'); {'UPDATE t SET a = a || a;' * 40}", "too big"),
+        ("CREATE TABLE u(b DEFAULT (zeroblob(9e8))); INSERT INTO u DEFAULT VALUES", "too big"),
+        ("SELECT load_extension('new')", "not authorized"),
+    ],
+    ids=range(6),
+)
+def test_a_runaway_setup_script_is_stopped_in_a_child(script, cause):
+    reference = {"query": COUNT, "setup": f"CREATE TABLE t(a); {script}"}
+    assert VERIFIER.quick(COUNT, reference) is None
+    found = vg.verify("sql", COUNT, reference)
+    assert found.status == "error" and cause in found.reason
+    assert VERIFIER.quick(COUNT, reference) == found  # and is not run again
+
+
+def test_a_setup_script_cannot_read_a_file(path):
+    setup = f"ATTACH '{path}' AS other; CREATE TABLE t AS SELECT * FROM other.t"
+    assert "not authorized" in vg.verify("sql", COUNT, {"query": COUNT, "setup": setup}).reason
+
+
+def test_a_setup_script_may_compute_its_rows_and_gets_the_same_ones_each_time():
+    setup = f"CREATE TABLE t AS {ENDLESS} SELECT random() % 9 AS a FROM n LIMIT 50"
+    reference = {"query": "SELECT SUM(a) FROM t", "setup": setup}
+    assert vg.verify("sql", "SELECT TOTAL(a) FROM t", reference).correct
+    one, other = (SqlTool(setup=setup + end).call(reference) for end in ("", ";"))
+    assert one == other

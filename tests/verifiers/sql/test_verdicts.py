@@ -95,6 +95,21 @@ def test_each_mode_applies_its_own_rule(query, response, accepted_by):
     assert {mode for mode in modes if verdict(response, query, mode=mode).correct} == accepted_by
 
 
+def test_a_reference_may_be_json_text():
+    text = json.dumps({"query": NAMES, "setup": sql_transforms.SETUP})
+    assert vg.verify("sql", "SELECT s.name FROM ship s", text).correct
+    for broken in text[:-1], "[1]", "[" * 100_000:
+        assert vg.verify("sql", NAMES, broken).status == "error"
+
+
+@pytest.mark.parametrize("sign", ["<", ">="])
+def test_a_mean_that_loses_its_fraction_is_told_apart(sign):
+    setup = "CREATE TABLE t(a INT); INSERT INTO t VALUES (100), (300), (700), (2000)"
+    query = f"SELECT a FROM t WHERE a {sign} (SELECT {{}} FROM t)"
+    assert verdict(query.format("TOTAL(a) / COUNT(*)"), query.format("AVG(a)"), setup).correct
+    assert not verdict(query.format("SUM(a) / COUNT(*)"), query.format("AVG(a)"), setup).correct
+
+
 def test_an_empty_result_earns_nothing_where_no_variant_has_rows_either():
     query = f"{NAMES} WHERE crew < 0"  # which a CHECK rules out
     assert verdict("SELECT s.name FROM ship s WHERE 0 > s.crew", query).correct
