@@ -34,6 +34,7 @@ _TOKEN = re.compile(rf"({_NUMBER})|({_NAME})|\S")
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ZERO_CENTS = re.compile(r"^(-?\d+)\.0{1,2}$")
 _SIGNED_CURRENCY = re.compile(r"-([$€£¥])(?=\d)")
+_SPACED_SIGN = re.compile(r"^- +(?=[\d$€£¥])")
 _JOINED_WORDS = re.compile(r"(?<=[^\W\d_])[-.](?=[^\W\d_])")
 _INITIALS = re.compile(r"\b([a-z])\. ?(?=[a-z]\b)")
 _CLOSED_ANSWERS = {("yes",), ("no",)}
@@ -108,6 +109,7 @@ def _form(answer: str) -> _Form:
     text = _RAISED.sub(r"^\g<0>", _VULGAR_FRACTION.sub(r" \g<0>", answer.translate(_PLAIN)))
     text = unicodedata.normalize("NFKD", text).casefold()
     text = unicodedata.normalize("NFC", _ACCENT.sub("", text)).translate(_PLAIN)
+    text = _SPACED_SIGN.sub("-", text)
     text = _SIGNED_CURRENCY.sub(r"\1-", _ARTICLE.sub(" ", _EMPHASIS.sub(r"\2", text)))
     words, units = _tokens(text)
     if not words:  # a name such as "!!!"

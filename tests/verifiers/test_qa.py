@@ -22,6 +22,7 @@ def tagged(answer, reference, **options):
         ("Straße", "STRASSE"),
         ("Simon & Garfunkel", "Simon and Garfunkel"),
         ("−40", "-40"),
+        ("- 40", "-40"),
         ("1914–1918", "1914-1918"),
         ("$1,200.00", "1200"),
         (".5", "0.5"),

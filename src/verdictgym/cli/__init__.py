@@ -70,6 +70,8 @@ def _app(arguments: list[str]) -> typer.Typer:
     if arguments and not arguments[0].startswith("-"):
         if arguments[0] not in _COMMANDS:
             raise unknown("command", arguments[0], _COMMANDS)
+        if "--load" in arguments:
+            raise UsageError(f"Put it first: verdictgym --load FILE {arguments[0]} ...")
         names = (arguments[0],)  # loading only this one keeps start-up short
     for name in names:
         command = import_module(f"verdictgym.cli.{name}").command
