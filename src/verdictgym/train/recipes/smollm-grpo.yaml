@@ -5,7 +5,7 @@ lora_rank: 16
 envs:
   - id: games/GuessNumber-v0
     options: {min_size: 5, max_size: 8, largest: 9, max_turns: 3, brief: true, reward: dense}
-steps: 64
+steps: 56
 groups: 8
 group_size: 4
 max_tokens: 1
@@ -14,8 +14,7 @@ credit: turn
 gamma: 0.5
 learning_rate: 3.0e-4
 final_learning_rate: 1.0e-4
-entropy_weight: 0.05
-final_entropy_weight: 0.03
+entropy_weight: 0.04
 batch_size: 256
 pack_tokens: 384
 checkpoint_every: 20

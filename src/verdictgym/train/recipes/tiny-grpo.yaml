@@ -5,14 +5,16 @@ model: tiny
 envs:
   - id: games/GuessNumber-v0
     options: {low: 0, high: 6, brief: true, reward: dense}
-steps: 300
-groups: 16
-group_size: 8
+steps: 250
+groups: 32
+group_size: 4
 max_tokens: 1
+baseline: leave_one_out
 credit: turn
 gamma: 0.5
+epochs: 2
 learning_rate: 1.0e-3
-entropy_weight: 0.05
+entropy_weight: 0.08
 final_entropy_weight: 0.0
 measure_kl: true
 batch_size: 256
