@@ -68,7 +68,7 @@ def _supports(record: Record) -> tuple[Support, ...]:
     facts = structured(record.get("supporting_facts", "metadata.supporting_facts")) or []
     try:
         titles = (
-            facts["title"]
+            facts["title"] or ()  # Parquet fills in what other rows have with nulls
             if isinstance(facts, dict)
             else [fact if isinstance(fact, str) else fact[0] for fact in facts]
         )

@@ -17,6 +17,7 @@ _QUERY = ("query", "sql", "gold_sql", "answer")
 _DATABASE = ("db_id", "database", "db")
 _SETUP = ("setup", "sql_context", "context")
 _SUFFIXES = (".sqlite", ".db", ".sqlite3")
+_NESTED = "*database*/*database*"
 
 
 def load_questions(
@@ -84,15 +85,20 @@ def _key(task: Task) -> object:
 def _find_database(name: str, folder: str | None, source: str) -> str:
     if os.path.isabs(name) or ".." in Path(name).parts:
         raise UsageError(f"The database {name!r} lies outside its folder. Give only its name.")
-    base = Path(folder) if folder else Path(source).parent
+    # Spider-DK brings three databases of its own and takes the rest from Spider.
+    bases = [*([Path(folder)] if folder else []), Path(source).parent]
     # Spider has `database`, BIRD `dev_databases`, and its archives often nest that once more.
-    roots = [base, *sorted(base.glob("*database*")), *sorted(base.glob("*database*/*database*"))]
+    roots = [
+        root
+        for base in bases
+        for root in (base, *sorted(base.glob("*database*")), *sorted(base.glob(_NESTED)))
+    ]
     for root in roots:
         for suffix in ("", *_SUFFIXES):
             for path in root / name / f"{name}{suffix}", root / f"{name}{suffix}":
                 if os.path.isfile(path):
                     return str(path)
     raise UsageError(
-        f"There is no database {name}/{name}.sqlite under {base}. "
+        f"There is no database {name}/{name}.sqlite under {bases[0]}. "
         "Name the folder that holds it with databases=FOLDER."
     )

@@ -55,6 +55,7 @@ class _Reference:
         self.failure: str | None = None
         self.suite: Suite | None = None
         self.size = 0
+        self.budgets: dict[Mode, Budget] = {}
 
     def weight(self, database: Database) -> int:
         script = len(database.key) if isinstance(database.key, str) else 0
@@ -188,8 +189,10 @@ def _difference(
     if query == known.query:
         return None
     rows, engine = expected.result.rows, database.engine
-    steps = _TIMES_THE_REFERENCE * expected.result.steps
-    budget = database.budget(steps if mode == "variants" else steps + _BENCHMARK_STEPS, known.size)
+    if (budget := known.budgets.get(mode)) is None:
+        extra = 0 if mode == "variants" else _BENCHMARK_STEPS
+        steps = _TIMES_THE_REFERENCE * expected.result.steps + extra
+        budget = known.budgets[mode] = database.budget(steps, known.size)
     if mode == "bird":
         same = set(engine.run(query, budget, len(rows), unique=True).rows) == set(rows)
         return None if same else "The sets of rows differ."

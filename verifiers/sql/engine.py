@@ -190,7 +190,7 @@ def run_apart(job: str, seconds: int, size: int, *arguments: Any) -> list[Any]:
     kind, *reply = marshal.loads(child.stdout)
     if kind != "done":
         raise _exception(kind, reply[0])
-    return reply
+    return list(reply)
 
 
 def _exception(kind: str, message: str) -> Exception:

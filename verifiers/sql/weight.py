@@ -28,7 +28,7 @@ def is_light(query: str) -> bool:
     if len(query) > _QUERY_CHARS:
         return False
     lower = query.lower()
-    if _HEAVY_CALL.search(lower):
+    if ("printf" in lower or "format" in lower or "random" in lower) and _HEAVY_CALL.search(lower):
         return False
     # Each level multiplies by its own terms at most, and a term takes two characters.
     levels = 1 + (lower.count("select") + lower.count("values") or 1)

@@ -117,6 +117,13 @@ def test_questions_with_their_own_passages(tmp_path, row):
     assert env.step("<think>So.</think><answer> Fish </answer>")[1] == 1
 
 
+def test_a_row_whose_supporting_facts_are_null_is_kept(tmp_path):
+    metadata = {"supporting_facts": {"title": None, "sent_id": None}}
+    tasks = write(tmp_path / "tasks.jsonl", [QUESTION | {"answer": "fish", "metadata": metadata}])
+    corpus = write(tmp_path / "corpus.jsonl", [{"title": "Otter", "text": "Otters eat fish."}])
+    assert "recall" not in vg.make("search/Dataset-v0", tasks=tasks, corpus=corpus).reset()[1]
+
+
 def test_any_questions_with_a_corpus_an_index_or_a_retriever(tmp_path):
     rows = [{"question": f"What is in box {n}?", "golden_answers": [f"gem{n}"]} for n in range(30)]
     tasks, index = write(tmp_path / "tasks.jsonl", rows), tmp_path / "index"

@@ -123,6 +123,12 @@ def test_databases_elsewhere_are_named_by_option(bird, tmp_path_factory):
         assert vg.make("sql/Dataset-v0", tasks=tasks, **source).num_tasks == 30
 
 
+def test_databases_beside_the_questions_are_found_along_with_those_named(bird, tmp_path_factory):
+    apart = tmp_path_factory.mktemp("apart")
+    next(bird.rglob("good.sqlite")).rename(apart / "good.sqlite")
+    assert vg.make("sql/Dataset-v0", tasks=bird / "mixed.json", databases=apart).num_tasks == 2
+
+
 def test_a_row_cannot_name_a_database_outside_its_folder(bird):
     row = {
         "db_id": "../dev_databases/dev_databases/good/good",
