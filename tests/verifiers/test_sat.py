@@ -54,6 +54,12 @@ def test_verdicts_agree_with_a_truth_table(clauses):
         "v 1 -2\nv 3 0",
         "x1, not x2 and x3",
         "A !B C",
+        "x1, ¬(x2), x3",
+        "x_{1}, \\overline{x_{2}}, x_{3}",
+        "{'x1': True, 'x2': False, 'x3': True}",
+        "1. x1 = True\n2. x2 = False\n3. x3 = True",
+        "Assignment: 101",
+        "x = (1, 0, 1)",
         "x₁ = ⊤, x₂ = ⊥, x₃ = ⊤",
         "x1 = x3 = true, x2 = false",
         "(x_1, x_2, x_3) = (1, 0, 1)",
@@ -87,6 +93,9 @@ def test_an_assignment_is_read_however_it_is_written(answer):
         ("1?1", "no_answer"),
         ("101 UNSAT", "no_answer"),
         ("not 101", "no_answer"),
+        ("x1 and not (x2 and x3)", "no_answer"),
+        ("x_1 \\overline{x_2 x_3}", "no_answer"),
+        ("x1' ~x2 x3", "no_answer"),
         pytest.param("1" * 10**6, "timeout", id="huge"),
     ],
 )
@@ -151,8 +160,8 @@ def test_a_hard_unsat_claim_goes_to_a_worker():
 
 
 def test_the_callers_thread_keeps_to_its_budget_on_wide_clauses():
-    # This takes tens of thousands of conflicts, which some solvers make between looks at a budget.
-    formula, _ = planted(Random(0), Shape.checked(6, 45, None))
+    # A solver that looks at its budget only when it restarts runs on, and settles this.
+    formula, _ = planted(Random(0), Shape.checked(6, 34, None))
     assert sat.quick("UNSAT", formula.to_reference()) is None
 
 

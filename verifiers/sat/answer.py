@@ -23,12 +23,20 @@ _REWRITES = [
     (r"\bis\b", "="),
 ]
 _CLEANING = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
+# Cleaning drops brackets and quotes, which would change what `not (x1 and x2)` and `x1'` say.
+_NEGATED_GROUP = re.compile(
+    r"(?:\bnot|\\(?:neg|lnot|sim|overline|bar)|[¬~!])\s*+(?:\\left)?[({]"
+    r"(?!\s*+[a-z](?:_?[0-9]++|_\{[0-9]++\})?\s*+(?:\\right)?[)}])"
+)
+_OPENING_QUOTE = re.compile(r"(?<![\w}])'")
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _UNSAT = re.compile(
     r"(?:s |(?:(?:the|this) (?:formula|instance|problem)|it) = )?"
     r"(?:unsat|unsatisfiable|~ satisfiable|no (?:solution|satisfying assignment)(?: exists)?)"
 )
-_SAT_HEADING = re.compile(r"(?:s )?(?:satisfiable|sat)\b[ =.]*")
+_SAT_HEADING = re.compile(
+    r"(?:(?:s )?(?:satisfiable|sat)\b[ =.]*)?(?:(?:assignment|solution|x) = )?"
+)
 _SIGNED = re.compile(r"[+-]?[1-9][0-9]{0,11}")
 _NAME = r"[xv][1-9][0-9]{0,11}|[a-z]"
 _NAMED_LITERAL = re.compile(rf" ?(?:([-~!]) ?|\+)?({_NAME})(?![0-9])")
@@ -55,10 +63,12 @@ def read_claim(answer: str, variables: int) -> Claim | None:
     if _BITS.fullmatch(answer):
         return _in_order(answer)
     text = answer.lower().translate(_SUBSCRIPTS)
+    if _NEGATED_GROUP.search(text) or ("'" in text and not _OPENING_QUOTE.search(text)):
+        return None
     for pattern, replacement in _CLEANING:
         text = pattern.sub(replacement, text)
-    # A model line of a solver starts with `v`, and an item of a list with a dash and a space.
-    text = re.sub(r"(?m)^[ \t]*+(?:v (?= *+-?[0-9])|- (?=[^=\n]*+=))", "", text)
+    # A model line of a solver starts with `v`, and an item of a list with a dash or a number.
+    text = re.sub(r"(?m)^[ \t]*+(?:v (?= *+-?[0-9])|(?:-|[0-9]++\.) (?=[^=\n]*+=))", "", text)
     text = " ".join(text.replace("=", " = ").split()).rstrip(". ")
     if _UNSAT.fullmatch(text):
         return "unsat"
