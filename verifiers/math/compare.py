@@ -302,6 +302,6 @@ def _brackets_agree(answer: Node, reference: Node) -> bool:
     if brackets <= set(MATRICES) or not brackets.isdisjoint(("(]", "[)")):
         return False
     if brackets == {"()", "[]"} and len(answer.args) == 2:  # an open and a closed interval
-        low, high = map(estimate, reference.args)
-        return answer.args[0].kind == "tuple" or low > high
+        falls = not variables(answer) and estimate(answer.args[0]) > estimate(answer.args[1])
+        return falls or answer.args[0].kind == "tuple"
     return True

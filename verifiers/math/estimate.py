@@ -13,6 +13,7 @@ _MAX_CANCELLATION = 0.05
 _MAX_EXPONENT = 30
 # With these, the error after `_MAX_DEPTH` steps stays far below the narrowest margin.
 _MAX_DEPTH = 5
+_MAX_OPERANDS = 10
 _NARROWEST_MARGIN = 1e-3
 _RANGE = 1e-60, 1e60
 _CONSTANTS = {"pi": math.pi, "e": math.e, "i": math.nan}
@@ -35,7 +36,7 @@ def estimate(node: Node, depth: int = 0) -> float:
     if kind == "sym":
         # Any positive value will do for a variable: equal expressions agree at all of them.
         return _CONSTANTS.get(written) or 1.3 + ord(written[0]) % 29 / 31
-    if depth == _MAX_DEPTH or not 0 < len(args) <= 4:
+    if depth == _MAX_DEPTH or not 0 < len(args) <= _MAX_OPERANDS:
         return math.nan
     if kind == "neg":
         return -estimate(args[0], depth)
@@ -51,6 +52,8 @@ def estimate(node: Node, depth: int = 0) -> float:
         result = values[0] ** (1 / values[1])
     elif kind == "pow" and 1e-9 < values[0] < 1e9 and abs(values[1]) <= _MAX_EXPONENT:
         result = values[0] ** values[1]
+    elif kind == "call" and written == "abs" and len(args) == 1:
+        result = abs(values[0])
     elif kind == "call" and written in _FUNCTIONS and len(args) == 1 and 0 < values[0] < 8:
         result = _FUNCTIONS[written](values[0])
         result = result if abs(result) > _MAX_CANCELLATION else math.nan

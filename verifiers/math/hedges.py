@@ -53,6 +53,7 @@ _OR = (
 _RIVAL_AFTER = re.compile(
     rf"{_OR}{_RIVAL}{_DELIMITERS}(?:[.;?)。](?!\d)|</answer>|$|(?:or|if|depending|too|instead)\b)"
 )
+_MAY_FOLLOW_RIVAL = re.compile(" (?:or|maybe|perhaps|possibly)")
 _RIVAL_BEFORE = re.compile(rf"(?:\bis|\bbe|either|<answer>|:|\d,|^){_DELIMITERS}{_RIVAL}{_OR}$")
 
 # Read backwards from the mark, which is much faster than a search for what ends there.
@@ -84,9 +85,8 @@ def rivals(text: str, marks: list[Mark]) -> list[str]:
     found = []
     if len(text) - end > 2 and (after := _RIVAL_AFTER.match(text, end)):
         found.append(after[1])
-    lead = text[start - 16 if start > 16 else 0 : start]
-    if (" or" in lead or "ybe" in lead or "aps" in lead or "bly" in lead) and (
-        before := _RIVAL_BEFORE.search(text, max(start - 60, 0), start)
+    if _MAY_FOLLOW_RIVAL.search(text, start - 16, start) and (
+        before := _RIVAL_BEFORE.search(text, start - 60, start)
     ):
         found.insert(0, before[1])
     if found and any(map(str.isdigit, marks[-1].content or "")):  # a letter then names the option

@@ -10,7 +10,7 @@ from verdictgym.verifiers.math.phrases import (
     with_condition_spelled,
     without_remarks,
 )
-from verdictgym.verifiers.math.shapes import number
+from verdictgym.verifiers.math.shapes import number, signed_number
 from verdictgym.verifiers.math.structure import Parser
 from verdictgym.verifiers.math.tokens import Token, tokenize
 from verdictgym.verifiers.math.tree import (
@@ -31,6 +31,8 @@ _SIMPLE = re.compile(
     r"(?: ?(?:(\\pi)|\\sqrt\{(\d+)\}|(?:(\^\\circ|\^\{\\circ\})|(\\%))))?",
     re.ASCII,
 )
+_NUMBERS = re.compile(r"\[-?\d+(?:\.\d+)?(?:, -?\d+(?:\.\d+)?){1,20}\]", re.ASCII)
+_QUOTIENT = re.compile(r"(\d+) ?/ ?(\d+)", re.ASCII)
 _IN_BASE = re.compile(
     r"\(?(?:\\text\{)?([0-9][0-9A-Fa-f]*|[A-F][0-9A-F]+)\}?\)?"
     r"(?:_\{?(?:\(|\\text\{)?| ?(?:\\text\{)? ?\(?(?:in )?base ?\}? ?)(\d\d?|[a-z]{3,8})\)?\}{0,2}"
@@ -53,6 +55,10 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         raise OverBudget(f"the answer is longer than {MAX_ANSWER_CHARS} characters")
     if simple := _SIMPLE.fullmatch(text):
         return _simple(*simple.groups())
+    if _NUMBERS.fullmatch(text):
+        return Node("tuple", tuple(map(signed_number, text[1:-1].split(", "))), "[]")
+    if quotient := _QUOTIENT.fullmatch(text):
+        return Node("div", (number(quotient[1]), number(quotient[2])))
     if ("_" in text or "base" in text) and (based := _IN_BASE.fullmatch(text)):
         radix = str(NUMBER_WORDS.get(based[2], based[2]))
         if radix.isdigit() and (based[1].isdigit() or int(radix) > 10):

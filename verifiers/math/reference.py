@@ -13,13 +13,12 @@ from verdictgym.verifiers.math.hedges import offered_together
 from verdictgym.verifiers.math.marks import find_marks
 from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
-from verdictgym.verifiers.math.shapes import number
+from verdictgym.verifiers.math.shapes import signed_number
 from verdictgym.verifiers.math.tree import (
     Node,
     OverBudget,
     Unsupported,
     integer,
-    negated,
     variables,
 )
 
@@ -72,8 +71,7 @@ def reference_text(reference: Any) -> str:
 @lru_cache(maxsize=CACHED_REFERENCES)
 def read_reference(text: str) -> Reference:
     if PLAIN_NUMBER.fullmatch(text):
-        node = negated(number(text[1:])) if text[0] == "-" else number(text)
-        return Reference(text, (node,), False, float(text))
+        return Reference(text, (signed_number(text),), False, float(text))
     try:
         text = _final_answer(text)
         if "{" in text or "}" in text:
@@ -83,7 +81,7 @@ def read_reference(text: str) -> Reference:
         readings = [parse(text)]
         if is_ambiguous(text):
             readings.append(parse(text, second_reading=True))
-        if text[-1:].isalpha() and _MEASURED.fullmatch(text):
+        if " " in text[-4:] and _MEASURED.fullmatch(text):
             readings.insert(0, parse(text, letter_units=True))
         if ":" in text and (interval := _RESTATED.fullmatch(text)):
             readings.append(parse(interval[1]))

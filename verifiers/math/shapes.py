@@ -43,6 +43,10 @@ def number(text: str) -> Node:
     return Node("div", (integer(top), integer(bottom)), "repeating")
 
 
+def signed_number(text: str) -> Node:
+    return negated(number(text[1:])) if text[0] == "-" else number(text)
+
+
 def _whole(digits: str) -> int:
     # `int` refuses strings past a length that the host program can lower to 640.
     return int(digits) if len(digits) <= 640 else int(Decimal(digits))

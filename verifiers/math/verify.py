@@ -83,7 +83,7 @@ class _Judge:
         pairs = [(node, reading) for reading in reference.readings]
         if is_ambiguous(answer):
             pairs.append((parse(answer, second_reading=True), wanted))
-        elif far_apart(estimate(node), reference.estimate, digits):
+        elif far_apart(_final_estimate(node), reference.estimate, digits):
             return _DIFFERS
         with exclusive():
             for node, wanted in pairs:
@@ -97,6 +97,13 @@ class _Judge:
         if self.algebra is None:
             raise Unsupported
         return "" if self.algebra(answer, self.reference, self.rules) else _DIFFERS
+
+
+def _final_estimate(node: Node) -> float:
+    """The estimate of an answer, without its name or its unit."""
+    if node.kind == "named":
+        node = node.args[1]
+    return estimate(node.args[0] if node.kind == "unit" else node)
 
 
 def judge(

@@ -24,6 +24,8 @@ def test_the_commonest_answers_get_the_tree_that_the_parser_gives():
     for parts in product(["", "-"], numbers, endings):
         text = "".join(parts)
         assert parse(text) == parse(f"${text}$"), text
+    for text in ("3/4", "12 / 100", "[1, 2]", "[-0.50, 100, -3]"):
+        assert parse(text) == parse(f"${text}$"), text
 
 
 def test_text_that_is_taken_as_plain_needs_no_rewriting(monkeypatch):
