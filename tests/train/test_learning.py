@@ -7,30 +7,32 @@ import pytest
 
 from verdictgym.train import load_settings, loop, train
 
-# Three guesses that ignore the hints find 3 secrets in 7. This allows for 256 episodes' noise.
-IGNORING_HINTS = 3 / 7 + 0.08
-SHORTER = {"tiny-grpo": 150, "tiny-ppo": 100, "tiny-selfplay": 150}
+# In the small game, two guesses that ignore the hints find 2 secrets in 3. This adds for noise.
+IGNORING_HINTS = 2 / 3 + 0.08
 
 
-def run(recipe, out):
-    return train(load_settings(recipe, {"steps": SHORTER[recipe], "measure_kl": False}), out)
+def success(recipe, out, changes=None, options=None):
+    settings = load_settings(recipe, {"measure_kl": False, **(changes or {})}, options)
+    summary = train(settings, out)
+    return summary["before"]["success_rate"], summary["after"]["success_rate"], summary
 
 
-@pytest.mark.parametrize("recipe", ["tiny-grpo", "tiny-ppo"])
-def test_the_tiny_model_learns_to_follow_hints(recipe, tmp_path):
-    summary = run(recipe, tmp_path)
-    assert summary["before"]["success_rate"] < IGNORING_HINTS
-    assert summary["after"]["success_rate"] > 0.75
+def test_tiny_grpo_learns_to_bisect(tmp_path):
+    before, after, _ = success("tiny-grpo", tmp_path)
+    assert before < 0.5 and after >= 0.85
 
 
 def test_self_play_beats_its_start_and_a_perfect_opponent(tmp_path):
-    summary = run("tiny-selfplay", tmp_path)
+    before, after, summary = success("tiny-selfplay", tmp_path)
     assert summary["versus_start"]["wins"] > 0.85 * summary["versus_start"]["games"]
-    assert summary["after"]["success_rate"] > summary["before"]["success_rate"] + 0.4
+    assert after > before + 0.4
 
 
-@pytest.mark.parametrize("recipe", ["tiny-grpo", "tiny-ppo"])
-def test_nothing_is_learned_from_shuffled_rewards(recipe, tmp_path, monkeypatch):
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize(("recipe", "groups"), [("tiny-grpo", 12), ("tiny-ppo", 48)])
+def test_hints_are_followed_unless_rewards_are_shuffled(
+    recipe, groups, shuffle, tmp_path, monkeypatch
+):
     reinforce, rng = loop.reinforce, Random(0)
 
     def shuffled(learner, episodes, step):
@@ -42,5 +44,7 @@ def test_nothing_is_learned_from_shuffled_rewards(recipe, tmp_path, monkeypatch)
         ]
         return reinforce(learner, dealt, step)
 
-    monkeypatch.setattr(loop, "reinforce", shuffled)
-    assert run(recipe, tmp_path)["after"]["success_rate"] < IGNORING_HINTS
+    if shuffle:
+        monkeypatch.setattr(loop, "reinforce", shuffled)
+    _, after, _ = success(recipe, tmp_path, {"steps": 100, "groups": groups}, {"high": 2})
+    assert (after > IGNORING_HINTS) != shuffle

@@ -29,11 +29,11 @@ _log = logging.getLogger(__name__)
 _EPISODES_KEPT = 64
 # For each source, enough problems to show the tiny model the words that they have in common.
 _VOCABULARY_PROBLEMS = 16
-# One step with nothing to learn from is chance. This many in a row is worth telling.
+# One step with nothing to learn from is chance. This many in a row is worth telling, once.
 _PATIENCE = 5
 _NO_SIGNAL = (
     "Nothing is being learned: every group is flat or dropped. See success_rate, invalid_replies, "
-    "cut_replies and truncated in metrics.jsonl. Easier problems, more 'max_tokens' or a warm "
+    "cut_replies and truncated in metrics.jsonl. Another difficulty, more 'max_tokens' or a warm "
     "start may help."
 )
 
@@ -86,9 +86,8 @@ def run(
         try:
             metrics = train_step(learner, tasks.source, step)
             record({"stage": "rl", "step": step, **metrics})
-            idle_steps = (
-                0 if max(metrics.get("flat_groups", 0), metrics["dropped"]) < 1 else idle_steps + 1
-            )
+            idle = max(metrics.get("flat_groups", 0), metrics["dropped"]) == 1
+            idle_steps = idle_steps + 1 if idle or idle_steps >= _PATIENCE else 0
             if idle_steps == _PATIENCE:
                 _log.warning(_NO_SIGNAL)
             if step % settings.checkpoint_every == 0 or step == settings.steps:

@@ -5,15 +5,17 @@ envs:
   - id: games/Nim-v0
     options: {heaps: 1, max_size: 8, max_take: 2, skill: 1, brief: true}
 self_play: true
-steps: 200
+steps: 120
 groups: 8
 group_size: 8
 max_tokens: 1
+baseline: leave_one_out
 credit: turn
 gamma: 0.8
-learning_rate: 2.0e-3
-entropy_weight: 0.05
-final_entropy_weight: 0.0
+epochs: 2
+learning_rate: 1.0e-3
+entropy_weight: 0.12
+final_entropy_weight: 0.05
 measure_kl: true
 batch_size: 256
 pack_tokens: 256
