@@ -97,14 +97,21 @@ def _apps(record: Record, question: str, tests: Mapping[str, Any]) -> CodeTask:
         raise UsageError("The tests need 'inputs' and 'outputs', each a list.")
     starter = str(record.get("starter_code") or "")
     if name and record.get("input_output"):
-        # Codewars rows wrap each result in a list. LeetCode rows may only happen to look so.
-        signature = re.search(rf"def {re.escape(str(name))}\(.*->\s*(\w+)", starter)
-        returns_list = signature is not None and signature[1].lower() == "list"
-        if all(isinstance(out, list) and len(out) == 1 for out in outputs) and not returns_list:
+        if _are_wrapped(outputs, str(name), starter):
             outputs = [out[0] for out in outputs]
         inputs = [[*map(_integer_keys, one)] if isinstance(one, list) else one for one in inputs]
     # The first test is nearly always the statement's example. One alone has to stay hidden.
     return _with_cases(record, question, name, inputs, outputs, public=int(len(inputs) > 1))
+
+
+def _are_wrapped(outputs: list[Any], name: str, starter: str) -> bool:
+    """Codewars rows wrap each result in a list. LeetCode rows may only happen to look so."""
+    if not all(isinstance(out, list) and len(out) == 1 for out in outputs):
+        return False
+    method = re.search(rf"def {re.escape(name)}\(self\b.*->(.*)", starter)
+    for _ in range(method[1].lower().count("list[") if method else 0):
+        outputs = [item for out in outputs if isinstance(out, list) for item in out]
+    return any(isinstance(out, list) for out in outputs)
 
 
 def _live_code_bench(record: Record, question: str) -> CodeTask:

@@ -58,6 +58,20 @@ ROWS = {
     "codewars": apps(
         "def f(d): return d[1]", fn_name="f", inputs=[[{1: 2}], [{1: 404}]], outputs=[[2], [404]]
     ),
+    "codewars-typed": apps(
+        "def f(n): return [n]",
+        "def f(n: int) -> List[int]:",
+        fn_name="f",
+        inputs=[[1], [404]],
+        outputs=[[[1]], [[404]]],
+    ),
+    "leetcode-wrapped": apps(
+        LEETCODE + "return xs[:n]",
+        LEETCODE,
+        fn_name="f",
+        inputs=[[[1, 2], 2], [[404], 1]],
+        outputs=[[[1, 2]], [[404]]],
+    ),
     "leetcode": apps(
         LEETCODE + "return xs[:n]",
         LEETCODE,

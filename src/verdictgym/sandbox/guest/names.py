@@ -77,7 +77,7 @@ def guard_broadcasting(source: str) -> None:
     """NumPy finds `[]` close to any number, by which `return []` passes HumanEval+ tasks."""
     if "allclose" not in source or not re.search(r"\b(np|numpy)\b", source):
         return
-    numpy = __import__("numpy")
+    numpy: Any = __import__("numpy")
 
     def refuse() -> None:
         raise AssertionError("only one of the values is empty")

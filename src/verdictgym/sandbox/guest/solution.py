@@ -83,7 +83,8 @@ class _Solution:
             except BaseException as error:
                 program.show_error(error, {"main.py": self._source})
                 body = json.dumps(["failed", program.describe(error)])
-            program.flush()
+            if not getattr(sys.stdout, "closed", True):
+                sys.stdout.flush()
             if os.getpid() != self._own_id:
                 os._exit(0)
             send(self._outbox, body.encode())
