@@ -6,9 +6,9 @@ from random import Random
 from typing import Any
 
 from verdictgym.core.options import check_range
-from verdictgym.core.outcome import Outcome, Step
+from verdictgym.core.outcome import Outcome
 from verdictgym.core.question import QuestionEnv
-from verdictgym.core.reply import Reply, submitted_code, visible_text
+from verdictgym.core.reply import Reply, submitted_code
 from verdictgym.core.tool import ToolCall, ToolSpec
 from verdictgym.core.verdict import Check
 from verdictgym.sandbox import Execution, SandboxOption, get_sandbox, sandbox_for
@@ -27,8 +27,6 @@ from verdictgym.verifiers.code.run import run_tests
 _RUN = ToolSpec(
     "python", "Run Python code, with the public tests if there are any.", CODE_PARAMETER
 )
-# How a model writes a tool's result for itself.
-_INVENTED_RESULT = re.compile(r"<tool_response>|<information>|```output\b")
 _FAILURES_SHOWN = 3
 
 
@@ -64,11 +62,6 @@ class CodeEnv(QuestionEnv):
         self.sandbox, self.timeout, self.fraction = sandbox, timeout, fraction
         self._added_tools.pop("python", None)  # this environment's own takes its place
         self.own_tools = (_RUN,) if self.max_turns > 1 else ()
-        self._action = ""
-
-    def begin_step(self, action: str) -> Step | Check:
-        self._action = action
-        return super().begin_step(action)
 
     def read_move(self, reply: Reply) -> str | None:
         if self.turn < self.max_turns:
@@ -76,10 +69,7 @@ class CodeEnv(QuestionEnv):
                 return None
             text = reply.text
         else:
-            # No block can be run now, so the first does not end the reply; an invented result does.
-            text = visible_text(self._action, self.thinking)
-            invented = _INVENTED_RESULT.search(text, len(reply.text))
-            text = text[: invented.start()] if invented else text
+            text = reply.last_turn_text
         bare = (
             not self.strict and reply.call is None and "```" not in text and "<answer>" not in text
         )

@@ -1,6 +1,5 @@
 """What the SQL environments share: exploring a database, submitting a query, and dense reward."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -8,9 +7,9 @@ from random import Random
 from typing import Any
 
 from verdictgym.core.errors import Fault, UsageError
-from verdictgym.core.outcome import Outcome, Step
+from verdictgym.core.outcome import Outcome
 from verdictgym.core.question import QuestionEnv
-from verdictgym.core.reply import Reply, visible_text
+from verdictgym.core.reply import Reply
 from verdictgym.core.tool import ToolCall, ToolSpec
 from verdictgym.core.verdict import Check, Verdict
 from verdictgym.tools import sql
@@ -20,7 +19,6 @@ from verdictgym.verifiers.sql.engine import MAX_QUERY_CHARS, QueryFailed
 from verdictgym.verifiers.sql.tokens import quote, words
 
 _SHOW_SCHEMA = "SELECT sql FROM sqlite_master WHERE type IN ('table', 'view')"
-_INVENTED_RESULT = re.compile(r"<tool_response>|<information>|<observation>|```output\b")
 # Small enough that no wrong query comes near a right one.
 _PARTS = {"syntax": 0.1, "schema_linking": 0.1, "similarity": 0.1}
 
@@ -55,7 +53,6 @@ class SqlEnv(QuestionEnv):
         self.mode, self.show_schema = mode, show_schema
         self.max_rows, self.max_chars = max_rows, max_chars
         self._fault: str | None = None
-        self._action = ""
 
     @property
     def database(self) -> Database:
@@ -82,19 +79,12 @@ class SqlEnv(QuestionEnv):
         rest = super().instructions()
         return f"{sql.INSTRUCTIONS}\n{rest}" if self.max_turns > 1 else rest
 
-    def begin_step(self, action: str) -> Step | Check:
-        self._action = action
-        return super().begin_step(action)
-
     def read_move(self, reply: Reply) -> str | None:
         if self._fault:
             raise Fault(self._fault)
         text = reply.text
         if self.turn >= self.max_turns:
-            # No block can be run now, so the first does not end the reply; an invented result does.
-            text = visible_text(self._action, self.thinking)
-            invented = _INVENTED_RESULT.search(text, len(reply.text))
-            text = text[: invented.start()] if invented else text
+            text = reply.last_turn_text
         elif self.strict and reply.answer is None:
             return None
         return text if read_query(text, self.strict) else None

@@ -16,6 +16,8 @@ _OPENING = re.compile(r"<answer>|<tool_call>|<search>|```")
 _FENCE_TOOLS = {"python": "python", "python3": "python", "py": "python"}
 _FENCE_TOOLS |= {"sql": "sql", "sqlite": "sql"}
 _CALL_FORM = 'Write a tool call as <tool_call>{"name": ..., "arguments": {...}}</tool_call>.'
+# How a model writes a tool's result for itself.
+_INVENTED_RESULT = re.compile(r"<tool_response>|<information>|<observation>|```output\b")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 
 
@@ -23,12 +25,22 @@ class Reply(NamedTuple):
     """A reply, read.
 
     `text` is what counts: no reasoning, and nothing after a tool call. `answer` is its last marked
-    answer; `call` is set when the reply asks for a tool instead of submitting.
+    answer; `call` is set when the reply asks for a tool instead of submitting. `rest` is what
+    followed the call.
     """
 
     text: str
     answer: str | None = None
     call: ToolCall | None = None
+    rest: str = ""
+
+    @property
+    def last_turn_text(self) -> str:
+        """What counts on a last turn where code is the answer.
+
+        No block can be run then, so the first does not end the reply; an invented result does.
+        """
+        return self.text + _INVENTED_RESULT.split(self.rest, maxsplit=1)[0]
 
 
 class Block(NamedTuple):
@@ -173,7 +185,8 @@ def parse_reply(
             if name == "tool_call"
             else ToolCall(name, {USUAL_ARGUMENT[name]: body})
         )
-        return Reply(text[:position], marked_answer(text[:start], boxes=boxes), call)
+        answer = marked_answer(text[:start], boxes=boxes)
+        return Reply(text[:position], answer, call, text[position:])
     return Reply(text, marked_answer(text, boxes=boxes))
 
 
