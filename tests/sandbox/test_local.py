@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -206,3 +207,22 @@ def test_an_installed_copy_of_the_package_is_hidden():
     if not box.isolation().namespaces:
         pytest.skip("only namespaces can hide a folder inside a readable one")
     assert seen == "[]\n"
+
+
+@pytest.mark.parametrize("kills", [1, 2])
+def test_a_worker_killed_as_it_starts_is_replaced_once(monkeypatch, kills):
+    connect, started = Local.connect, []
+
+    def connect_and_kill(self, limits):
+        started.append(connect(self, limits))
+        if len(started) <= kills:
+            started[-1]._process.kill()
+        return started[-1]
+
+    monkeypatch.setattr(Local, "connect", connect_and_kill)
+    with closing(Pool(Local(), Limits())) as pool:
+        if kills == 1:
+            assert pool.run("print(1)").stdout == "1\n"
+        else:
+            with pytest.raises(vg.Fault, match="did not start"):
+                pool.run("print(1)")

@@ -22,7 +22,7 @@ from verdictgym.sandbox.base import (
     WorkerLost,
     execution_of,
 )
-from verdictgym.sandbox.worker import ENVIRONMENT, Channel, Refused, Worker
+from verdictgym.sandbox.worker import ENVIRONMENT, Channel, LostAtStart, Refused, Worker
 
 # An idle worker holds about 15 MB. More than this many are stopped when they come back.
 _MAX_IDLE = 64
@@ -105,7 +105,10 @@ class Pool:
         with self._lock:
             if self._idle:
                 return self._idle.pop()
-        worker = self._start()
+        try:
+            worker = self._start()
+        except LostAtStart:  # killed from outside, perhaps; one that cannot start fails again
+            worker = self._start()
         self._all.add(worker)
         return worker
 

@@ -56,6 +56,10 @@ _START_SECONDS = 120.0
 _PATIENCE_FACTOR, _PATIENCE_SECONDS = 20, 60
 
 
+class LostAtStart(Fault):
+    """A worker went away before it ran any code, so no job is to blame."""
+
+
 class Refused(Fault):
     """The kernel does not allow the isolation that was asked for."""
 
@@ -84,7 +88,7 @@ class Worker:
         except BaseException as error:
             channel.close()
             if isinstance(error, WorkerLost):
-                raise Fault(f"The sandbox did not start. {error}") from error
+                raise LostAtStart(f"The sandbox did not start. {error}") from error
             raise
         self.report: dict[str, Any] = json.loads(answer)
         if ending:
