@@ -76,6 +76,13 @@ def test_a_mistake_is_one_line_and_leaves_nothing_behind(capsys, arguments, mess
     assert message in line and not list(Path().iterdir())
 
 
+def test_without_ray_it_names_the_extra_and_leaves_nothing_behind(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    assert evaluate("--policy", "oracle", "--executor", "ray") == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "'ray' extra" in line and not list(Path().iterdir())
+
+
 @pytest.mark.parametrize(("status", "exit_status"), [(500, 1), (401, 2)])
 def test_no_key_reaches_a_file_or_a_message(capsys, caplog, status, exit_status):
     with scripted_endpoint(lambda request: (status, {"error": f"Bad key {KEY}"})) as server:

@@ -52,6 +52,15 @@ def test_a_planted_defect_is_named(name, check, words):
     assert any(f.check == check and words in f.message for f in card.findings), str(card)
 
 
+def test_a_missing_hook_is_one_line_and_not_a_finding():
+    class Bare(vg.QuestionEnv):
+        verifier = "math"
+
+    vg.register("mine/Bare-v0", Bare)
+    with pytest.raises(vg.UsageError, match="random_move: give Bare that method"):
+        audit("mine/Bare-v0")
+
+
 def test_a_finding_reproduces_from_its_row_and_actions():
     (finding,) = audited("Substring").findings
     env = vg.make(finding.row.env_id, **finding.row.options)

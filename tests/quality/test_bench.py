@@ -80,6 +80,7 @@ def test_speed_times_other_pairs_than_the_warm_up_beside_math_verify(bench, tmp_
     ("arguments", "message"),
     [
         (["--against", "mathverify"], "Did you mean 'math-verify'"),
+        (["--against", "./my_grader.py:grade"], "Write my_grader:grade"),
         (["--against", "my_grader:grades"], "has no 'grades'"),
         (["cases.jsonl", "--against", "math-verify"], "only math"),
         (["cases.jsonl", "--html", "cases.jsonl"], "such as report.html"),

@@ -43,7 +43,8 @@ def command(
     steps: Annotated[int | None, typer.Option(help="Training steps; by default all.")] = None,
 ) -> None:
     """Show the whole stack: episodes, a verified batch, a training run and their report pages."""
-    require_extra("torch", "train")
+    for module in ("torch", "transformers"):
+        require_extra(module, "train")
     if out is None:
         Path("runs").mkdir(exist_ok=True)
         out = Path("runs", Path(mkdtemp(prefix="demo-", dir="runs")).name)

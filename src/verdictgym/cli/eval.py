@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ import typer
 
 from verdictgym.cli.arguments import Options, parse_options
 from verdictgym.core.errors import Fault
+from verdictgym.core.loading import require_extra
 from verdictgym.core.registry import make
 from verdictgym.report.evaluation import evaluate
 from verdictgym.report.table import summary_table
@@ -56,6 +58,8 @@ def command(
     env_options = parse_options(options)
     for id in ids:  # a mistake here should not wait for a model to load
         make(id, **env_options).close()
+    if executor == "ray" and not find_spec("ray"):  # the cluster imports it, with its own settings
+        require_extra("ray", "ray")
     flags = {"base_url": base_url, "timeout": timeout, "retries": retries}
     flags |= {"temperature": temperature, "max_tokens": max_tokens}
     given = {name: value for name, value in flags.items() if value is not None}

@@ -12,6 +12,11 @@ def load_entry_point(entry_point: str) -> Any:
     module_name, _, path = entry_point.partition(":")
     if not module_name or not path:
         raise UsageError(f"{entry_point!r} is not an entry point. Write it as module:name.")
+    if module_name.endswith(".py") or "/" in module_name:
+        stem = module_name.rpartition("/")[2].removesuffix(".py")
+        raise UsageError(
+            f"{entry_point!r} names a file. Write {stem}:{path}, with its folder on PYTHONPATH."
+        )
     try:
         found: Any = import_module(module_name)
     except ModuleNotFoundError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from verdictgym.core.env import Env
 from verdictgym.core.errors import UsageError, describe
 from verdictgym.core.options import check_range, parameters_of
 from verdictgym.core.registry import find_spec, make
@@ -28,7 +29,8 @@ _DIFFICULTIES = (0.0, 0.5, 1.0)
 def audit(env_id: str, /, *, seeds: int = DEFAULT_SEEDS, **options: Any) -> ReportCard:
     """Audit a registered environment on `seeds` problems at each of three difficulties."""
     check_range("seeds", seeds, _MIN_SEEDS)
-    make(env_id, **options).close()  # a wrong id or option is the user's mistake, not a finding
+    with make(env_id, **options) as env:  # a wrong id or option is a mistake, not a finding
+        _require_players(type(env.unwrapped))
     subjects = _subjects(env_id, seeds, options)
     card = ReportCard(env_id)
     try:
@@ -37,6 +39,12 @@ def audit(env_id: str, /, *, seeds: int = DEFAULT_SEEDS, **options: Any) -> Repo
     except Exception as error:
         card.add(Finding("contract", f"The audit could not go on. {describe(error)}"))
     return card
+
+
+def _require_players(kind: type) -> None:
+    for hook in ("oracle_move", "random_move"):
+        if getattr(kind, hook, None) is getattr(Env, hook):
+            raise UsageError(f"The audit plays with {hook}: give {kind.__name__} that method.")
 
 
 def _subjects(env_id: str, seeds: int, options: dict[str, Any]) -> list[Subject]:
