@@ -12,7 +12,8 @@ from verdictgym.integrations.trl import reward_func, rollout_func
 constants.HF_HUB_DISABLE_TELEMETRY = True
 model = sys.argv[1] if len(sys.argv) > 1 else "HuggingFaceTB/SmolLM2-135M-Instruct"
 steps = int(sys.argv[2]) if len(sys.argv) > 2 else 5
-options = {"low": 1, "high": 7, "brief": True}
+# So small a model seldom wins at first. The dense reward also pays for narrowing the range.
+options = {"low": 1, "high": 7, "brief": True, "reward": "dense"}
 
 trainer = GRPOTrainer(
     model,
@@ -22,7 +23,7 @@ trainer = GRPOTrainer(
     args=GRPOConfig(
         output_dir="runs/trl",
         max_steps=steps,
-        max_completion_length=8,
+        max_completion_length=1,  # one digit; with more room, this model chats and earns nothing
         logging_steps=1,
         use_cpu=True,
         bf16=False,

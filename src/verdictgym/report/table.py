@@ -5,12 +5,14 @@ from typing import Any
 
 from verdictgym.report.page import percent
 
+_ZEROS = {"cut short": percent(0)}
+
 
 def summary_rows(envs: Mapping[str, Mapping[str, Any]]) -> list[list[str]]:
     """The heading, then a row for each environment. Columns that say nothing are left out."""
     rows = [_cells(env_id, figures) for env_id, figures in envs.items()]
     names = list(dict.fromkeys(name for row in rows for name in row))
-    return [names, *([row.get(name, "0") for name in names] for row in rows)]
+    return [names, *([row.get(name, _ZEROS.get(name, "0")) for name in names] for row in rows)]
 
 
 def summary_table(envs: Mapping[str, Mapping[str, Any]]) -> str:
