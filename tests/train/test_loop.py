@@ -158,7 +158,9 @@ def test_an_adapter_can_be_trained_further(tmp_path, base):
 
 def test_a_warm_start_is_a_stage_of_its_own(tmp_path):
     changes = {"warm_start_steps": 80, "warm_start_learning_rate": 0.002, "groups": 16}
-    summary = train(quick(**changes, steps=1, eval_episodes=32, tensorboard=True), tmp_path)
+    summary = train(
+        quick(**changes, steps=1, epochs=1, eval_episodes=32, tensorboard=True), tmp_path
+    )
     assert summary["before"]["success_rate"] < 0.5 < 0.85 < summary["warm_start"]["success_rate"]
     *imitated, last = metrics(tmp_path)
     assert [line["stage"] for line in imitated] == ["warm_start"] * 80
@@ -188,8 +190,10 @@ def test_episodes_that_ended_in_our_error_are_counted_and_not_trained_on(
     trained = []
     monkeypatch.setattr(loop, "reinforce", lambda _, episodes, __: trained.extend(episodes) or {})
     train(quick(), tmp_path)
-    errors = sum(line["errors"] for line in metrics(tmp_path))
-    assert errors > 0 and len(trained) == 4 * 32 - errors
+    errors, played = (
+        sum(line[key] for line in metrics(tmp_path)) for key in ("errors", "episodes")
+    )
+    assert errors > 0 and len(trained) == played - errors
     assert {one.stop_reason for one in trained} == {"terminated"}
     failing += [3, 4, 5, 6]
     with pytest.raises(vg.Fault, match="Every episode ended in an error, such as: The disk"):
