@@ -24,7 +24,8 @@ test-integrations: $(VENV)/.dev
 
 .PHONY: .test-trainers .test-verifiers
 .test-trainers: .venv-trainers/.installed
-	.venv-trainers/bin/python $(OTHER_PYTEST) $(TRAINERS) --ignore=$(TRAINERS)/test_prime.py
+	.venv-trainers/bin/python $(OTHER_PYTEST) $(TRAINERS) tests/train/test_update.py \
+		--ignore=$(TRAINERS)/test_prime.py
 
 .test-verifiers: .venv-verifiers/.installed
 	.venv-verifiers/bin/python $(OTHER_PYTEST) $(TRAINERS)/test_prime.py
