@@ -132,10 +132,13 @@ def test_later_epochs_are_clipped_and_the_value_head_learns():
 @pytest.mark.parametrize(
     ("loss_type", "normalize"), [("grpo", "episode"), ("dapo", "token"), ("dr_grpo", "constant")]
 )
-def test_the_loss_and_its_gradient_are_trls_on_the_same_batch(tmp_path, loss_type, normalize):
+def test_the_loss_and_its_gradient_are_trls_on_the_same_batch(
+    tmp_path, monkeypatch, loss_type, normalize
+):
     import datasets
     import trl
 
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
     options = {"clip_high": 0.28, "kl_weight": 0.04, "scale": "group", "max_logprob_gap": 9}
     learner = make_learner(normalize=normalize, **options)
     episodes = [replace(one, turns=one.turns[-1:]) for one in sample(learner)]
