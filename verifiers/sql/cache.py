@@ -23,12 +23,12 @@ class Cache(Generic[Value]):
         self._weight = 0
 
     def get(self, key: Hashable) -> Value | None:
-        with self._lock:
-            entry = self._entries.get(key)
-            if entry is None:
-                return None
+        # Each step is atomic, so only writers need the lock.
+        try:
             self._entries.move_to_end(key)
-            return entry[0]
+            return self._entries[key][0]
+        except KeyError:
+            return None
 
     def put(self, key: Hashable, value: Value, weight: int = 1) -> Value:
         with self._lock:

@@ -14,9 +14,17 @@ from verdictgym.core.verdict import Verdict
 from verdictgym.verifiers.sql import compare
 from verdictgym.verifiers.sql.cache import Cache
 from verdictgym.verifiers.sql.database import Database, open_file, open_script
-from verdictgym.verifiers.sql.engine import Budget, OverBudget, QueryFailed, WouldWait, may_wait
+from verdictgym.verifiers.sql.engine import (
+    MAX_QUERY_CHARS,
+    Budget,
+    OverBudget,
+    QueryFailed,
+    WouldWait,
+    may_wait,
+)
 from verdictgym.verifiers.sql.expectation import REFERENCE_BUDGET, Expectation
-from verdictgym.verifiers.sql.tokens import ending, tokens, without_distinct
+from verdictgym.verifiers.sql.spelling import Spelling
+from verdictgym.verifiers.sql.tokens import ending, without_distinct
 
 if TYPE_CHECKING:
     from verdictgym.verifiers.sql.suite import Suite
@@ -48,7 +56,7 @@ class _Reference:
     """What is kept of a reference between checks. Responses and their verdicts never are."""
 
     def __init__(self, query: str) -> None:
-        self.query, self.ending, self.tokens = query, ending(query), tokens(query)
+        self.query, self.ending, self.spelling = query, ending(query), Spelling(query)
         self.reads_clock = _CLOCK.search(query) is not None
         self.lock = threading.Lock()
         self.expected: Expectation | None = None
@@ -186,7 +194,9 @@ def _acquire(known: _Reference) -> None:
 def _difference(
     query: str, mode: Mode, database: Database, known: _Reference, expected: Expectation
 ) -> str | None:
-    if query == known.query:
+    if mode == "spider":
+        query = _as_spider_runs_it(query)
+    if query == known.query or (len(query) <= MAX_QUERY_CHARS and known.spelling.matches(query)):
         return None
     rows, engine = expected.result.rows, database.engine
     if (budget := known.budgets.get(mode)) is None:
@@ -194,14 +204,14 @@ def _difference(
         steps = _TIMES_THE_REFERENCE * expected.result.steps + extra
         budget = known.budgets[mode] = database.budget(steps, known.size)
     if mode == "bird":
-        same = set(engine.run(query, budget, len(rows), unique=True).rows) == set(rows)
-        return None if same else "The sets of rows differ."
+        found = engine.run(query, budget, len(rows), unique=True).rows
+        return None if found == rows or set(found) == set(rows) else "The sets of rows differ."
     if mode == "spider":
-        found = engine.run(_as_spider_runs_it(query), budget, len(rows)).rows
+        found = engine.run(query, budget, len(rows)).rows
+        if found == rows:
+            return None
         arrange = compare.in_order if "order by" in known.query.lower() else compare.in_any_order
         return None if compare.matches(found, arrange(rows), exact=True) else "The rows differ."
-    if len(query) < 4 * len(known.query) and tokens(query) == known.tokens:
-        return None
     if difference := expected.difference(engine, engine.run(query, budget, len(rows))):
         return f"On the given database, {difference}."
     return _suite(known, database, expected).difference(query, fresh=known.reads_clock)
@@ -224,4 +234,7 @@ def _suite(known: _Reference, database: Database, expected: Expectation) -> "Sui
 
 def _as_spider_runs_it(query: str) -> str:
     query = query.replace("> =", ">=").replace("< =", "<=").replace("! =", "!=")
-    return _CURRENT_YEAR.sub("2020", without_distinct(query))
+    lower = query.lower()
+    if "distinct" in lower:
+        query = without_distinct(query)
+    return _CURRENT_YEAR.sub("2020", query) if "curdate" in lower else query

@@ -67,7 +67,8 @@ def matches(rows: Sequence[Row], groups: Sequence[Group], *, exact: bool = False
     allowed = [row for group in groups for row in group.rows]
     if not allowed or len(rows[0]) != len(allowed[0]):
         return False
-    if not exact and (snap := _close_numbers(chain(*allowed, *rows))):
+    values = {*chain(*allowed, *rows)}
+    if not exact and float in map(type, values) and (snap := _close_numbers(values)):
 
         def snapped(some: Sequence[Row]) -> list[Row]:
             return [tuple(snap.get(value, value) for value in row) for row in some]
@@ -89,20 +90,27 @@ def _fits(rows: Sequence[Row], groups: Sequence[Group]) -> bool:
         if take == 1:
             if some[0] not in allowed:
                 return False
-        elif not _within(Counter(some), Counter(allowed)):
+        elif not _within(some, allowed):
             return False
     return True
 
 
-def _within(some: Counter[Any], allowed: Counter[Any]) -> bool:
-    return all(times <= allowed.get(value, 0) for value, times in some.items())
+def _within(some: Sequence[Any], allowed: Sequence[Any]) -> bool:
+    """Whether nothing occurs more often in `some` than in `allowed`."""
+    kinds = set(some)
+    if not kinds.issubset(allowed):
+        return False
+    if len(kinds) == len(some):
+        return True
+    room = Counter(allowed)
+    return all(times <= room[value] for value, times in Counter(some).items())
 
 
-def _close_numbers(values: Iterator[Any]) -> dict[float, float]:
+def _close_numbers(values: set[Any]) -> dict[float, float]:
     """Maps each number to a slightly smaller one that differs from it only by rounding error."""
     snap: dict[float, float] = {}
     anchor = math.nan
-    for number in sorted({value for value in values if isinstance(value, int | float)}):
+    for number in sorted(value for value in values if isinstance(value, int | float)):
         # Whole numbers are counts and ids, which are exact however large they are.
         whole = number % 1 == 0 == anchor % 1 and abs(number) < 2**63
         if not whole and math.isclose(
@@ -116,9 +124,13 @@ def _close_numbers(values: Iterator[Any]) -> dict[float, float]:
 
 def _arrangements(columns: list[Row], allowed: Sequence[Row]) -> Iterator[tuple[int, ...]]:
     """The orders of `columns` in which each holds only values of the column it stands for."""
-    have = [Counter(column) for column in columns]
-    wanted = [Counter(column) for column in zip(*allowed, strict=True)]
-    choices = [[i for i, one in enumerate(have) if _within(one, target)] for target in wanted]
+    have = [set(column) for column in columns]
+    wanted = [set(column) for column in zip(*allowed, strict=True)]
+    choices = [[i for i, one in enumerate(have) if one <= target] for target in wanted]
+    for place, some in enumerate(choices):
+        if len(some) > 1:  # counting is slower, so it is kept for columns with the same values
+            target = [row[place] for row in allowed]
+            choices[place] = [i for i in some if _within(columns[i], target)]
     stack: list[tuple[int, ...]] = [()] if all(choices) else []
     for _ in range(_MAX_PLACEMENTS):
         if not stack:

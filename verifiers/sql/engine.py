@@ -10,7 +10,9 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from verdictgym.core.errors import Fault
@@ -58,8 +60,10 @@ class Budget(NamedTuple):
     seconds: int = 5
 
 
-class Result(NamedTuple):
-    columns: list[str]
+@dataclass(slots=True)
+class Result:
+    #: For each column, a tuple that begins with its name.
+    columns: Sequence[Row]
     rows: list[Row]
     #: In whole millions, so that it does not matter where a light query ran.
     steps: int = 0
@@ -92,7 +96,10 @@ class Engine:
     def run(
         self, query: str, budget: Budget, rows: int, variant: int = 0, *, unique: bool = False
     ) -> Result:
-        """The first `rows` rows, and one more if there is one. `unique` drops repeated rows."""
+        """The first `rows` rows, and one more if there is one.
+
+        With `unique`, repeated rows do not count towards that number, and may be left out.
+        """
         result = self._run_here(query, rows, variant, unique) if is_light(query) else None
         if result is None:
             result = self._run_apart(query, budget, rows, variant, unique)
@@ -107,7 +114,7 @@ class Engine:
             cursor = self._connection.cursor()
             try:
                 found = cursor.execute(query).fetchmany(wanted)
-                columns = [column[0] for column in cursor.description or ()]
+                columns = cursor.description
             except (sqlite3.Error, sqlite3.Warning, ValueError, MemoryError) as error:
                 kind, message = guard.classify(error)
                 if message.startswith("Could not decode"):
@@ -120,7 +127,9 @@ class Engine:
                 cursor.close()
         if len(found) == _LIGHT_ROWS:
             return None
-        return Result(columns, list(dict.fromkeys(found))[: rows + 1] if unique else found)
+        if unique and len(found) > rows + 1:
+            found = list(dict.fromkeys(found))[: rows + 1]
+        return Result(columns, found)
 
     def _run_apart(
         self, query: str, budget: Budget, rows: int, variant: int, unique: bool

@@ -31,7 +31,9 @@ _BROKEN = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_IOERR}
 _BROKEN |= {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL}
 
 
-def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+def authorize(
+    action: int, first: str | None, second: str | None, _schema: object = None, _view: object = None
+) -> int:
     if action in _READING:
         return sqlite3.SQLITE_OK
     if action == sqlite3.SQLITE_FUNCTION:
@@ -143,8 +145,7 @@ def _run(
             return "over", "the result is too large"
         if len(found) > rows:
             break
-    columns = [column[0] for column in cursor.description or ()]
-    return "done", columns, found, next(ticks), time.process_time() - start
+    return "done", cursor.description, found, next(ticks), time.process_time() - start
 
 
 def _main() -> None:

@@ -24,7 +24,7 @@ _ROUNDS, _TELLING = 5, 6
 _SPARE_ROWS = 300
 # The share of variants on which a response may differ because the reference is arbitrary there.
 _EXCUSABLE = 0.75
-_NEEDS_TABLES = re.compile(r"rowid|\boid\b|indexed\s|sqlite_|pragma_", re.IGNORECASE)
+_NEEDS_TABLES = re.compile(r"rowid|oid\b(?<!\woid)|indexed\s|sqlite_|pragma_")
 _BUDGET = Budget()
 # For all the variants together, since a response could stay just within its budget on each.
 _MAX_SECONDS = 10
@@ -66,7 +66,8 @@ class Suite:
 
     def difference(self, response: str, *, fresh: bool = False) -> str | None:
         """Where and how the response departs from the reference. `fresh` reruns the reference."""
-        cases = self._expect(response) if fresh or _NEEDS_TABLES.search(response) else self.cases
+        fresh = fresh or _needs_tables(response)
+        cases = self._expect(response) if fresh else self.cases
         excused, seconds = [], 0.0
         for engine, expected in cases:
             rows = expected.result.rows
@@ -109,7 +110,7 @@ class Suite:
         return None
 
     def _expect(self, response: str = "") -> list[Case]:
-        real_tables = _NEEDS_TABLES.search(self.query + response)
+        real_tables = _needs_tables(self.query + response)
         found = []
         for number in range(self.size):
             with suppress(QueryFailed):  # a variant on which the reference fails shows nothing
@@ -161,6 +162,10 @@ class Suite:
         }
         names.update(value.lower() for value in values)
         return {word for word in words(self.query) if word in names or word[:1].isdigit()}
+
+
+def _needs_tables(query: str) -> bool:
+    return _NEEDS_TABLES.search(query.lower()) is not None
 
 
 def _is_nothing(rows: list[Row]) -> bool:

@@ -23,7 +23,7 @@ _COMPUTING = re.compile(r"\b(?:select|with|as|default|check|index|returning)\b|\
 _ENDS_A_COLUMN = {",", ")", "select", "values", "from", "where"}
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=8)  # a response is asked about once for each variant
 def is_light(query: str) -> bool:
     if len(query) > _QUERY_CHARS:
         return False

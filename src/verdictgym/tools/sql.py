@@ -80,7 +80,7 @@ def explore(database: Database, query: str, max_rows: int, max_chars: int) -> st
         result = database.engine.run(query.rstrip("; \t\r\n"), database.budget(), max_rows)
     except QueryFailed as failure:
         return _printable(_cut(f"Error: {failure}", max_chars))
-    lines = [_cut(" | ".join(map(_cell, result.columns)), max_chars // 2)]
+    lines = [_cut(" | ".join(_cell(column[0]) for column in result.columns), max_chars // 2)]
     room = max_chars - len(lines[0])
     rows = result.rows[:max_rows]
     # Values are cut only as far as it takes to fit, so that a table's definition can be read.

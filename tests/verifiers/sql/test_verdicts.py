@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import verdictgym as vg
 from verdictgym.quality.suite import sql_transforms
 from verdictgym.verifiers.sql import compare
+from verdictgym.verifiers.sql.spelling import Spelling
 
 REPORTED = files("verdictgym.quality.suite").joinpath("sql_reported.jsonl").read_text()
 CASES = [*map(json.loads, REPORTED.splitlines()), *sql_transforms.cases()]
@@ -222,3 +223,26 @@ def test_bird_mode_is_a_plain_comparison_of_sets_on_spider_predictions(data, spi
     found = vg.verify_batch("sql", queries, spider, mode="spider")
     assert not any(one.status == "error" for one in found)
     assert sum(one.correct for one in found) > 0.8 * len(spider)
+
+
+@pytest.mark.parametrize(
+    ("query", "response", "same"),
+    [
+        ("SELECT COUNT(*) FROM t WHERE a>='x';", "select count( * )\nfrom T where a >= 'x'", True),
+        ("SELECT 'a'", "SELECT 'A'", False),
+        ('SELECT "a b"', 'SELECT "ab"', False),
+        ("SELECT [a b] FROM t", "SELECT [ab] FROM t", False),
+        ("SELECT é FROM t", "SELECT É FROM t", False),
+        ("SELECT a b FROM t", "SELECT ab FROM t", False),
+        ("SELECT 'a''b'", "SELECT 'a' 'b'", False),
+        ("SELECT x'0a' FROM t", "SELECT x '0a' FROM t", False),
+        ("SELECT 1.5e3", "SELECT 1.5 e3", False),
+        ("SELECT 1e-5", "SELECT 1e - 5", False),
+        ("SELECT 1 <= 2", "SELECT 1 < = 2", False),
+        ("SELECT 1 -- a\n+ 1", "SELECT 1 -- a + 1", False),
+        ("SELECT 1 - -1", "SELECT 1 --1", False),
+        ("SELECT 1", "SELECT\v1", False),
+    ],
+)
+def test_only_spacing_and_case_that_sqlite_ignores_spare_a_run(query, response, same):
+    assert Spelling(query).matches(response) == same
