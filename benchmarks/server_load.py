@@ -8,7 +8,9 @@ import subprocess
 import sys
 import time
 from contextlib import AsyncExitStack
+from operator import truediv
 from pathlib import Path
+from statistics import median, quantiles
 
 import httpx
 import psutil
@@ -18,7 +20,8 @@ import verdictgym as vg
 
 SESSIONS = 1000
 BATCH = 1000
-ROUNDS = 5
+ROUNDS = 21
+LOCAL = "in process"
 
 
 async def hold_sessions(url, pid):
@@ -59,27 +62,34 @@ def compare_rates(url):
         }
         for start in range(0, len(rows), BATCH)
     ]
+    bodies = [json.dumps(batch).encode() for batch in batches]
     with httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
+
+        def post(**body):
+            return [one["status"] for one in client.post("/verify", **body).json()["verdicts"]]
+
         ways = {
-            "in process": lambda batch: [v.status for v in vg.verify_batch(*batch.values())],
-            "server": lambda batch: [
-                v["status"] for v in client.post("/verify", json=batch).json()["verdicts"]
-            ],
+            LOCAL: lambda n: [one.status for one in vg.verify_batch(*batches[n].values())],
+            "server, bodies encoded beforehand": lambda n: post(content=bodies[n]),
+            "server, plain JSON client (httpx's json=)": lambda n: post(json=batches[n]),
         }
-        statuses = [[way(batch) for batch in batches] for way in ways.values()]  # also warms up
-        assert statuses[0] == statuses[1]
-        seconds = dict.fromkeys(ways, 0.0)
-        for _ in range(ROUNDS):
-            for name, way in ways.items():
+        statuses = [list(map(way, range(len(batches)))) for way in ways.values()]  # also warms up
+        assert all(found == statuses[0] for found in statuses)
+        rates = {name: [] for name in ways}
+        for number in range(ROUNDS):
+            first = number % len(ways)  # so that no way always follows the same other
+            for name in [*ways][first:] + [*ways][:first]:
                 start = time.perf_counter()
-                for batch in batches:
-                    way(batch)
-                seconds[name] += time.perf_counter() - start
-    for name, taken in seconds.items():
-        print(f"{name}: {ROUNDS * len(rows) / taken:,.0f} pairs a second")
-    print(
-        f"ratio, with one client and its JSON work: {seconds['in process'] / seconds['server']:.2f}"
-    )
+                for n in range(len(batches)):
+                    ways[name](n)
+                rates[name].append(len(rows) / (time.perf_counter() - start))
+    print(f"Batches of {BATCH:,}, one at a time, answers decoded; medians of {ROUNDS} rounds:")
+    for name, own in rates.items():
+        line = f"{name}: {median(own):,.0f} pairs a second"
+        if name != LOCAL:
+            low, middle, high = quantiles(map(truediv, own, rates[LOCAL]))
+            line += f", {middle:.2f} of in process (quartiles {low:.2f} and {high:.2f})"
+        print(line)
 
 
 def main():

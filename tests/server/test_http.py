@@ -9,6 +9,8 @@ import pytest
 
 import verdictgym as vg
 from live_server import eventually, live_server
+from verdictgym.server.admission import Forbidden, admit_verifier_options
+from verdictgym.server.service import INLINE_BYTES
 
 PLUGIN = Path(__file__).parent.parent / "support" / "gated_plugin.py"
 TOKEN = "a-token-for-these-tests"
@@ -36,13 +38,15 @@ def client(root):
         yield client
 
 
-def post(client, verifier, responses, references, **options):
+def post(client, verifier, responses, references, /, **options):
     body = {"verifier": verifier, "responses": responses, "references": references}
     return client.post("/verify", content=json.dumps({**body, "options": options}))
 
 
-def test_verdicts_equal_the_local_ones_and_are_counted(client):
-    batch = ["math", "qa", "math"], ["\\boxed{0.5}", "\\boxed{\ud800}", ""], ["1/2", "Rome", "1"]
+@pytest.mark.parametrize("padding", [0, INLINE_BYTES])
+def test_verdicts_equal_the_local_ones_and_are_counted(client, padding):
+    responses = ["\\boxed{0.5}", "\\boxed{\ud800}", " " * padding]
+    batch = ["math", "qa", "math"], responses, ["1/2", "Rome", "1"]
     verdicts = post(client, *batch, strict=True).json()["verdicts"]
     assert verdicts == [verdict.to_dict() for verdict in vg.verify_batch(*batch, strict=True)]
     assert 'verdictgym_verdicts_total{status="no_answer"}' in client.get("/metrics").text
@@ -121,5 +125,51 @@ def test_a_slow_check_blocks_no_other_and_counts_toward_capacity(client, tmp_pat
         assert post(client, "gated", [""], [str(tmp_path)]).json()["verdicts"][0]["correct"]
         assert post(client, "math", ["\\boxed{1}"] * 4, ["1"] * 4).status_code == 429
         assert not slow.done()
+        (tmp_path / "gate").touch()
+        assert slow.result().json()["verdicts"][0]["correct"]
+
+
+@pytest.mark.parametrize("response", ["é\N{GRINNING FACE}\0", "\ud800"], ids=ascii)
+@pytest.mark.parametrize(
+    "reference", [10**400 + 1, -(2**63) - 1, 0.1, 1e22, float("inf")], ids=type
+)
+def test_values_cross_the_wire_exactly(client, response, reference):
+    [verdict] = post(client, "echo", [response], [reference]).json()["verdicts"]
+    assert (verdict["extracted"], verdict["reason"]) == (response, repr(reference))
+    assert verdict["score"] == 0.5
+
+
+@pytest.mark.parametrize("verifier", ["math", "echo"])
+@pytest.mark.parametrize("name", ["verifier", "responses", "references", "response", "reference"])
+def test_an_option_named_like_an_argument_is_a_400(client, verifier, name):
+    assert post(client, verifier, ["1"], ["1"], **{name: 1}).status_code == 400
+
+
+@pytest.mark.parametrize("verifier", ["code", []])
+@pytest.mark.parametrize("options", [{"sandbox": "local"}, {"workers": 2}])
+def test_an_empty_batch_may_not_set_the_operators_options_either(client, verifier, options):
+    assert post(client, verifier, [], []).json() == {"verdicts": []}
+    assert post(client, verifier, [], [], **options).status_code == 403
+
+
+def test_a_judges_cascade_cannot_read_a_file_past_the_data_root():
+    assert admit_verifier_options("judge", {"cascade": "math"}, None) == {"cascade": "math"}
+    with pytest.raises(Forbidden, match="cascade"):
+        admit_verifier_options("judge", {"cascade": "sql"}, None)
+
+
+def test_what_is_absurdly_long_gets_a_short_refusal(client):
+    assert "Options may hold" in post(client, "echo", [], [], sizes=[1] * 50_000).text
+    assert post(client, "echo", [""], [{"file": "a/" * 5000}]).status_code == 403
+    refusal = post(client, "x" * 100_000, [], [])
+    assert refusal.status_code == 400 and len(refusal.text) < 3000
+
+
+def test_a_large_request_of_one_item_does_not_hold_up_the_event_loop(client, tmp_path):
+    batch = "gated-here", [" " * INLINE_BYTES], [str(tmp_path / "gate")]
+    with ThreadPoolExecutor() as threads:
+        slow = threads.submit(post, client, *batch)
+        eventually((tmp_path / "gate.entered").exists)
+        assert "verdictgym_pending 1.0" in client.get("/metrics").text
         (tmp_path / "gate").touch()
         assert slow.result().json()["verdicts"][0]["correct"]

@@ -1,5 +1,6 @@
 import json
 import pickle
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,11 +9,12 @@ import httpx
 import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import verdictgym as vg
 from live_server import eventually, live_server
+from verdictgym.server.service import INLINE_BYTES
 
 PLUGIN = Path(__file__).parent.parent / "support" / "gated_plugin.py"
 
@@ -164,3 +166,45 @@ def test_shutdown_finishes_the_steps_and_batches_that_it_accepted(tmp_path):
         assert step.result()[1] == 1
         (tmp_path / "batch").touch()
         assert batch.result().json()["verdicts"][0]["correct"]
+
+
+def test_a_second_ctrl_c_does_not_wait_for_a_step(tmp_path):
+    with live_server(load=PLUGIN) as server, ws(server) as stuck, ws(server) as other:
+        ask(stuck, "reset", env_id="test/Gated-v0")
+        stuck.send(json.dumps({"type": "step", "data": {"text": str(tmp_path / "gate")}}))
+        eventually((tmp_path / "gate.entered").exists)
+        server.send_signal(signal.SIGINT)
+        eventually(lambda: ask(other, "state").get("code") == "SESSION_ERROR")
+        server.send_signal(signal.SIGINT)
+        with pytest.raises(ConnectionClosed):
+            stuck.recv()
+        assert server.wait() == 130
+
+
+def test_a_long_reply_is_played_and_checked_off_the_event_loop(server, tmp_path):
+    with vg.connect(server.url, "test/Quick-v0") as env, ThreadPoolExecutor() as threads:
+        env.reset(seed=0)
+        step = threads.submit(env.step, f"{' ' * INLINE_BYTES}{tmp_path}/gate")
+        for gate in ("gate.move", "gate.check"):
+            eventually((tmp_path / f"{gate}.entered").exists)
+            assert httpx.get(f"{server.url}/health", timeout=30).is_success
+            (tmp_path / gate).touch()
+        assert step.result()[1] == 1
+
+
+def test_a_slow_reward_request_takes_no_sessions_thread(tmp_path):
+    body = {"response": str(tmp_path / "gate"), "label": {"env_id": "test/Gated-v0"}}
+    with live_server("--max-sessions", 1, load=PLUGIN) as server, ThreadPoolExecutor() as threads:
+        slow = threads.submit(httpx.post, f"{server.url}/slime/reward", json=body, timeout=120)
+        eventually((tmp_path / "gate.entered").exists)
+        with vg.connect(server.url, "games/GuessNumber-v0"):
+            assert "verdictgym_pending 1.0" in httpx.get(f"{server.url}/metrics").text
+        (tmp_path / "gate").touch()
+        assert slow.result().json() == 1
+
+
+def test_arrays_in_info_arrive_as_lists_and_what_json_lacks_is_an_error_frame(server):
+    with ws(server) as connection:
+        opening = ask(connection, "reset", env_id="test/Odd-v0")
+        assert opening["observation"]["info"]["cells"] == [0, 1]
+        assert ask(connection, "step", text="go")["code"] == "EXECUTION_ERROR"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -23,6 +24,14 @@ _OPERATORS_WORDS = {
 _MAX_SIZE = 10_000
 _NOT_SIZES = ("low", "high", "largest")
 _MAX_NESTING = 6
+# Room for a long prompt. Each value is inspected, which for a whole body would take a minute.
+_MAX_OPTION_CHARACTERS = 65_536
+# Linux's own limit. Resolving a path takes time that grows with the square of its length.
+_MAX_PATH = 4096
+# Options become keywords, beside these.
+_ARGUMENTS = ("verifier", "responses", "references", "response", "reference")
+# The judge hands its `answer` to this verifier unseen, so it must be one that reads no file.
+_CASCADES = ("math", "qa", "choice")
 
 
 class Forbidden(UsageError):
@@ -33,21 +42,36 @@ def admit_row(fields: Any, data_root: Path | None) -> TaskRow:
     """A client's task row, with its files resolved under `data_root`."""
     row = TaskRow.from_dict(fields)
     return replace(
-        row, options=_admit_options(row.options, find_spec(row.env_id).load(), data_root)
+        row, options=_admit_options(row.options, [find_spec(row.env_id).load()], data_root)
     )
 
 
 def admit_verifier_options(
-    verifier: str, options: Mapping[str, Any], data_root: Path | None
+    verifier: str | list[str], options: Mapping[str, Any], data_root: Path | None
 ) -> dict[str, Any]:
-    return _admit_options(options, find_verifier(verifier).takes, data_root)
+    names = [verifier] if isinstance(verifier, str) else dict.fromkeys(verifier)
+    admitted = _admit_options(options, [find_verifier(name).takes for name in names], data_root)
+    for name in _ARGUMENTS:
+        if name in options:
+            raise UsageError(f"{name!r} is not an option. Take it out of 'options'.")
+    if options.get("cascade") not in (None, *_CASCADES):
+        raise Forbidden(f"A client's 'cascade' must be one of: {', '.join(_CASCADES)}.")
+    return admitted
 
 
-def admit_reference(verifier: str, reference: Any, data_root: Path | None) -> Any:
-    if not isinstance(reference, dict):
-        if verifier == "sql":  # as JSON text, it could carry a path past this check
-            raise UsageError("A sql reference must be an object with a 'query'.")
-        return reference
+def admit_references(
+    verifier: str | list[str], references: list[Any], data_root: Path | None
+) -> list[Any]:
+    names = repeat(verifier) if isinstance(verifier, str) else verifier
+    return [
+        _admit_fields(one, data_root) if name == "sql" or isinstance(one, dict) else one
+        for name, one in zip(names, references, strict=False)
+    ]
+
+
+def _admit_fields(reference: Any, data_root: Path | None) -> dict[str, Any]:
+    if not isinstance(reference, dict):  # as JSON text, it could carry a path past this check
+        raise UsageError("A sql reference must be an object with a 'query'.")
     return {
         name: _under_root(name, value, data_root) if _words(name) & _FILE_WORDS else value
         for name, value in reference.items()
@@ -55,11 +79,20 @@ def admit_reference(verifier: str, reference: Any, data_root: Path | None) -> An
 
 
 def _admit_options(
-    options: Mapping[str, Any], target: Callable[..., Any], data_root: Path | None
+    options: Mapping[str, Any], targets: list[Callable[..., Any]], data_root: Path | None
 ) -> dict[str, Any]:
-    parameters, _ = parameters_of(target)
-    files = {name for name, one in parameters.items() if _takes_path(one.annotation)}
+    if _too_large(options):
+        raise UsageError(f"Options may hold {_MAX_OPTION_CHARACTERS} characters. Use a data file.")
+    parameters = [one for target in targets for one in parameters_of(target)[0].values()]
+    files = {one.name for one in parameters if _takes_path(one.annotation)}
     return {name: _admit(name, value, data_root, name in files) for name, value in options.items()}
+
+
+def _too_large(options: Mapping[str, Any]) -> bool:
+    try:
+        return len(repr(options)) > _MAX_OPTION_CHARACTERS
+    except RecursionError:
+        return True
 
 
 def _admit(name: str, value: Any, data_root: Path | None, is_file: bool, depth: int = 0) -> Any:
@@ -87,7 +120,7 @@ def _under_root(name: str, value: Any, data_root: Path | None) -> Any:
         return value
     if data_root is None:
         raise Forbidden(f"{name!r:.60} names a file, and this server has no --data-root.")
-    if isinstance(value, str) and "://" not in value:
+    if isinstance(value, str) and len(value) <= _MAX_PATH and "://" not in value:
         root = data_root.resolve()
         try:
             path = (root / value).resolve()

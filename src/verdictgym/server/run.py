@@ -1,8 +1,11 @@
 """Listens, serves until told to stop, and then finishes what it accepted."""
 
+import gc
+import os
 import socket
 import sys
 from contextlib import suppress
+from types import FrameType
 
 import uvicorn
 
@@ -12,12 +15,15 @@ from verdictgym.server.service import Service
 from verdictgym.server.settings import Settings
 
 _BACKLOG = 4096
+# Above the usual batch, and under the 32 MB past which glibc does not adapt.
+_KEPT_BYTES = 2**24
 
 
 class _Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         config = uvicorn.Config(
             create_app(service),
+            http="h11",  # httptools, if it is installed, would take headers of any size
             log_level="warning",
             access_log=False,  # a token may be in the URL
             proxy_headers=False,
@@ -27,6 +33,11 @@ class _Server(uvicorn.Server):
         )
         super().__init__(config)
         self._service = service
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        if self.force_exit:  # a second Ctrl-C, after which Python would still wait for each thread
+            os._exit(128 + sig)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for HTTP requests, but cuts WebSockets off in mid-step.
@@ -50,8 +61,16 @@ def serve(settings: Settings) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     host = f"[{settings.host}]" if family == socket.AF_INET6 else settings.host
     server = _Server(Service(settings))
+    _settle_memory()
     print(f"Serving on http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
     server.run([listener])
+
+
+def _settle_memory() -> None:
+    gc.freeze()  # or each full collection would walk all that the imports made
+    # glibc returns blocks to the kernel until it has freed a larger one. Without this, every
+    # batch would take a page fault for each 4 KB of its body, twice over.
+    bytes(_KEPT_BYTES)
 
 
 def _allow_many_connections() -> None:

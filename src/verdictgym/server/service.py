@@ -1,7 +1,7 @@
 """What all of a server's requests share: its limits, its counters and its threads."""
 
 import asyncio
-import json
+import threading
 from collections import Counter as Tally
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +12,20 @@ from fastapi import HTTPException, Request, Response
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 from starlette.requests import ClientDisconnect
 
+from verdictgym.core.errors import UsageError, describe
 from verdictgym.core.verdict import Verdict
+from verdictgym.server import codec
 from verdictgym.server.settings import Settings
 
 T = TypeVar("T")
 
+#: Work on a body or frame of this size holds up the event loop for milliseconds. Larger ones go
+#: to a thread, however few items they hold.
+INLINE_BYTES = 2**15
+# More than a trainer has requests in flight, so that none waits behind a slow one.
+_REQUEST_THREADS = 2048
+# A message may quote what the client sent. This leaves room for a list of all environments.
+_MAX_DETAIL = 2000
 _DRAIN_POLL_SECONDS = 0.02
 
 
@@ -29,6 +38,8 @@ class Service:
         self.draining = False
         # Threads start only when needed. With one for each session, none waits behind a slow tool.
         self._threads = ThreadPoolExecutor(settings.max_sessions, "verdictgym-session")
+        self._request_threads = ThreadPoolExecutor(_REQUEST_THREADS, "verdictgym-request")
+        self._pending_lock = threading.Lock()
 
         self.registry = registry = CollectorRegistry()
         for name, meaning in (("sessions", "Open sessions"), ("pending", "Checks under way")):
@@ -42,50 +53,48 @@ class Service:
             "verdictgym_request_seconds", "Time to answer", ["route"], registry=registry
         )
 
-    async def in_thread(self, work: Callable[[], T]) -> T:
+    async def in_session_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    async def in_request_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._request_threads, work)
 
     def count(self, verdicts: Iterable[Verdict]) -> None:
         for status, number in Tally(verdict.status for verdict in verdicts).items():
             self.verdicts.labels(status).inc(number)
 
-    @contextmanager
-    def batch(self, route: str, items: int) -> Iterator[None]:
-        """Take on `items` checks, or answer 413 or 429."""
+    def check_size(self, items: int) -> None:
         if items > self.settings.max_batch:
             raise HTTPException(413, f"A batch may hold {self.settings.max_batch} items. Split it.")
-        if self.pending + items > self.settings.max_pending:
-            raise HTTPException(429, "The server is at capacity. Retry.", {"Retry-After": "1"})
-        self.pending += items
+
+    @contextmanager
+    def batch(self, route: str, items: int) -> Iterator[None]:
+        """Take on `items` checks, or answer 413 or 429. Safe to enter from any thread."""
+        self.check_size(items)
+        with self._pending_lock:
+            if self.pending + items > self.settings.max_pending:
+                raise HTTPException(429, "The server is at capacity. Retry.", {"Retry-After": "1"})
+            self.pending += items
         try:
             with self.seconds.labels(route).time():
                 yield
         finally:
-            self.pending -= items
+            with self._pending_lock:
+                self.pending -= items
 
-    async def read_object(self, request: Request) -> dict[str, Any]:
-        """The request's JSON object.
-
-        Pydantic is not used here: it refuses lone surrogates, which a policy can write, and a
-        policy must not be able to fail a whole batch.
-        """
+    async def read_body(self, request: Request) -> bytes:
         limit = self.settings.max_body_bytes
-        too_large = HTTPException(413, f"A body may hold {limit} bytes. Split the batch.")
-        body = bytearray()
+        chunks, size = [], 0
         try:
             async with asyncio.timeout(self.settings.idle_seconds):
                 async for chunk in request.stream():
-                    body += chunk
-                    if len(body) > limit:
-                        raise too_large
-            fields = json.loads(body)
+                    chunks.append(chunk)
+                    size += len(chunk)
+                    if size > limit:
+                        raise HTTPException(413, f"A body may hold {limit} bytes. Split the batch.")
         except (TimeoutError, ClientDisconnect):
             raise HTTPException(408, "The body did not arrive.") from None
-        except (ValueError, RecursionError):
-            raise HTTPException(400, "The body is not JSON.") from None
-        if not isinstance(fields, dict):
-            raise HTTPException(400, "The body must be a JSON object.")
-        return fields
+        return b"".join(chunks)
 
     async def drain(self) -> None:
         """Take no further step in any session, and wait for those under way to be answered."""
@@ -94,6 +103,20 @@ class Service:
             await asyncio.sleep(_DRAIN_POLL_SECONDS)
 
 
+def parse_object(body: bytes) -> dict[str, Any]:
+    """A request's JSON object. Pydantic would refuse lone surrogates."""
+    try:
+        fields = codec.decode(body)
+    except (ValueError, RecursionError):
+        raise UsageError("The body is not JSON.") from None
+    if not isinstance(fields, dict):
+        raise UsageError("The body must be a JSON object.")
+    return fields
+
+
+def detail(error: Exception) -> str:
+    return describe(error)[:_MAX_DETAIL]
+
+
 def json_response(content: Any, status: int = 200) -> Response:
-    """JSON in ASCII, since a lone surrogate has no UTF-8 form."""
-    return Response(json.dumps(content), status, media_type="application/json")
+    return Response(codec.encode(content), status, media_type="application/json")

@@ -12,14 +12,15 @@ from typing import Any, TypeVar
 from fastapi import WebSocket, WebSocketDisconnect
 
 from verdictgym.core.env import Env
-from verdictgym.core.errors import UsageError, describe
+from verdictgym.core.errors import UsageError
 from verdictgym.core.outcome import Step
 from verdictgym.core.registry import make
 from verdictgym.core.task import TaskRow
-from verdictgym.core.verdict import Check
+from verdictgym.core.verdict import Check, Verdict
 from verdictgym.server.admission import admit_row
-from verdictgym.server.service import Service
-from verdictgym.verifiers.backend import run_checks_async
+from verdictgym.server.codec import plain
+from verdictgym.server.service import INLINE_BYTES, Service, detail
+from verdictgym.verifiers.backend import run_check, run_checks_async
 
 T = TypeVar("T")
 Frame = dict[str, Any]
@@ -62,9 +63,16 @@ async def _converse(socket: WebSocket, session: "_Session", service: Service) ->
             answer = await session.answer(message.get("text") or message.get("bytes") or "")
             if answer is None:
                 return await socket.close()
-            await socket.send_text(json.dumps(answer, default=str))
+            await socket.send_text(_frame_text(answer))
         finally:
             service.steps_running -= 1
+
+
+def _frame_text(frame: Frame) -> str:
+    try:
+        return json.dumps(frame, default=plain)
+    except (TypeError, ValueError) as error:  # an operator's `info` may hold anything
+        return json.dumps(_error("EXECUTION_ERROR", f"The answer is not JSON. {detail(error)}"))
 
 
 async def _hang_up(socket: WebSocket, frame: Frame, code: int) -> None:
@@ -82,9 +90,11 @@ class _Session:
         self._env: Env | None = None
         self._asked: TaskRow | None = None
         self._episode_id: str | None = None
+        self._large_frame = False
 
     async def answer(self, message: str | bytes) -> Frame | None:
         """The frame that answers a client's; None to close."""
+        self._large_frame = len(message) > INLINE_BYTES
         try:
             frame = json.loads(message)
         except (ValueError, RecursionError):
@@ -108,9 +118,9 @@ class _Session:
             with self._service.seconds.labels(f"ws {kind}").time():
                 return await handlers[kind](data)
         except UsageError as error:
-            return _error("VALIDATION_ERROR", describe(error))
+            return _error("VALIDATION_ERROR", detail(error))
         except Exception as error:
-            return _error("EXECUTION_ERROR", describe(error))
+            return _error("EXECUTION_ERROR", detail(error))
 
     async def close(self) -> None:
         env, self._env = self._env, None
@@ -122,14 +132,14 @@ class _Session:
         seed = data.pop("seed", None)
         if "env_id" not in data and self._asked:
             data = {"env_id": self._asked.env_id, "options": self._asked.options, **data}
-        asked = TaskRow.from_dict(data)
+        asked = await self._run(None, lambda: TaskRow.from_dict(data))
         if self._env is None or replace(asked, task=None) != self._asked:
             await self.close()
-            self._env = await self._service.in_thread(lambda: self._make(data))
+            self._env = await self._service.in_session_thread(lambda: self._make(data))
             self._asked = replace(asked, task=None)
         env = self._env
         # Even a game that never waits can take a while to generate a problem.
-        text, info = await self._service.in_thread(
+        text, info = await self._service.in_session_thread(
             lambda: env.reset(seed=seed, options=asked.reset_arguments["options"])
         )
         self._episode_id = episode_id
@@ -146,7 +156,7 @@ class _Session:
         begun = await self._run(env, lambda: env.begin_step(action))
         step: Step
         if isinstance(begun, Check):
-            (verdict,) = await run_checks_async([begun])
+            verdict = await self._verdict(begun)
             self._service.count([verdict])
             step = await self._run(env, lambda: env.finish_step(verdict))
         else:
@@ -160,12 +170,17 @@ class _Session:
         ending = {"terminated": terminated, "truncated": truncated}
         return _observation(text, info, None if "error" in info else reward, ending)
 
+    async def _verdict(self, check: Check) -> Verdict:
+        if self._large_frame:
+            return await self._service.in_session_thread(lambda: run_check(check))
+        return (await run_checks_async([check]))[0]
+
     async def _state(self, data: dict[str, Any]) -> Frame:
         state = {"episode_id": self._episode_id, "step_count": self._env.turn if self._env else 0}
         return {"type": "state", "data": state}
 
     async def _oracle(self, data: dict[str, Any]) -> Frame:
-        text = await self._service.in_thread(self._playing().oracle_action)
+        text = await self._service.in_session_thread(self._playing().oracle_action)
         return {"type": "action", "data": {"text": text}}
 
     async def _random(self, data: dict[str, Any]) -> Frame:
@@ -186,8 +201,9 @@ class _Session:
             raise UsageError("No episode is running. Send a reset with a task row first.")
         return self._env
 
-    async def _run(self, env: Env, work: Callable[[], T]) -> T:
-        return await self._service.in_thread(work) if env.blocking else work()
+    async def _run(self, env: Env | None, work: Callable[[], T]) -> T:
+        slow = self._large_frame or (env is not None and env.blocking)
+        return await self._service.in_session_thread(work) if slow else work()
 
 
 def _observation(

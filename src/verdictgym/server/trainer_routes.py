@@ -15,7 +15,7 @@ from verdictgym.integrations.rows import read_row
 from verdictgym.integrations.scoring import score_batch, without_end_of_turn
 from verdictgym.server.admission import admit_row
 from verdictgym.server.schemas import OBJECT, TEXT, array, operation, record
-from verdictgym.server.service import Service, json_response
+from verdictgym.server.service import Service, detail, json_response, parse_object
 
 # Room for a start-of-text token, which decoding may put before the prompt.
 _MAX_LEAD = 32
@@ -40,7 +40,7 @@ def add_trainer_routes(app: FastAPI, service: Service) -> None:
     @app.post("/openrlhf/reward", openapi_extra=_described(_OPENRLHF_REQUEST, _OPENRLHF_RESPONSE))
     async def openrlhf_reward(request: Request) -> Response:
         """The reward of each query's reply, on the one-turn task that its label names."""
-        body = await service.read_object(request)
+        body = parse_object(await service.read_body(request))
         queries, prompts, labels = (body.get(name) for name in ("query", "prompts", "labels"))
         if not (
             isinstance(queries, list)
@@ -57,7 +57,7 @@ def add_trainer_routes(app: FastAPI, service: Service) -> None:
     @app.post("/slime/reward", openapi_extra=_described(_SLIME_REQUEST, _NUMBER))
     async def slime_reward(request: Request) -> Response:
         """The reward of a response, on the one-turn task that its label names."""
-        body = await service.read_object(request)
+        body = parse_object(await service.read_body(request))
         response = body.get("response")
         if not isinstance(response, str):
             raise UsageError("'response' must be a string.")
@@ -82,7 +82,7 @@ async def _rewards(
 
     with service.batch(route, len(labels)):
         try:
-            scored = await service.in_thread(work)
+            scored = await service.in_request_thread(work)
         except UsageError:
             raise
         except Exception as error:
@@ -91,7 +91,7 @@ async def _rewards(
     for one in scored:
         if isinstance(one, Fault):
             service.count([Verdict.error(describe(one))])
-            raise HTTPException(503, ascii(describe(one))[1:-1], {"Retry-After": "1"})
+            raise HTTPException(503, ascii(detail(one))[1:-1], {"Retry-After": "1"})
         rewards.append(one.reward)
     service.count(one.verdict for one in scored if isinstance(one, LiveEpisode) and one.verdict)
     return rewards
