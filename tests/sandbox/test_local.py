@@ -86,6 +86,29 @@ def test_a_worker_that_is_killed_costs_no_verdict():
     get_sandbox(settings).close()
 
 
+def test_a_process_that_the_system_refuses_is_an_error_and_not_a_score():
+    settings, before = {"processes": 62, "namespaces": False}, new_children(set())
+    connect = Local.connect
+
+    def connect_short_of_descriptors(self, limits):
+        channel = connect(self, limits)
+        exchange, server = channel.exchange, psutil.Process(channel._process.pid)
+
+        def start_and_lower(data, patience):
+            reply = exchange(data, patience)
+            channel.exchange = exchange
+            server.rlimit(psutil.RLIMIT_NOFILE, (server.num_fds(), server.num_fds()))
+            return reply
+
+        channel.exchange = start_and_lower
+        return channel
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Local, "connect", connect_short_of_descriptors)
+        assert vg.verify("code", "print(input())", ECHO, sandbox=settings).status == "error"
+    assert not new_children(before)
+
+
 def test_a_forked_host_gets_workers_of_its_own():
     code = """
 import os

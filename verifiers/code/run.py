@@ -4,8 +4,10 @@ import json
 import marshal
 import re
 import reprlib
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from verdictgym.core.errors import UsageError
@@ -18,6 +20,8 @@ from verdictgym.verifiers.code.reference import AssertTests, CallTests, StdinTes
 # After this many tests have hit a limit the rest count as failed, which bounds a verdict's cost.
 _MAX_OVER_LIMIT = 3
 _SHOWN_CHARACTERS = 200
+# Calls are sent several at a time. Those left unanswered are sent again, so both are kept small.
+_BATCH_CALLS, _BATCH_BYTES = 64, 1 << 15
 _UNINDENTED = re.compile(r"^\S.*", re.MULTILINE)
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,16}\b")
 
@@ -50,7 +54,7 @@ def run_tests(
             if isinstance(tests, AssertTests):
                 return _run_asserts(job, code, tests, timeout, keep_going, show)
             if isinstance(tests, CallTests):
-                results = _run_calls(job, code, tests, timeout, show)
+                results = _run_calls(job, code, tests, timeout, keep_going, show)
             else:
                 results = _run_programs(job, code, tests, timeout)
             return _collect(results, len(tests.cases), keep_going, show)
@@ -111,25 +115,35 @@ def _run_programs(job: Job, code: str, tests: StdinTests, timeout: float) -> Ite
 
 
 def _run_calls(
-    job: Job, code: str, tests: CallTests, timeout: float, show: bool
+    job: Job, code: str, tests: CallTests, timeout: float, singly: bool, show: bool
 ) -> Iterator[_Result]:
-    loaded = False
-    for arguments, expected in tests.cases:
-        try:
-            request = marshal.dumps(("apply", arguments), 2)  # this version shares no objects
-        except ValueError:
-            raise UsageError("A call's arguments must be plain Python data.") from None
-        if not loaded:
-            _load(job, code, tests, timeout)
-        reply = job.ask("call", timeout, request=request, show=show)
+    try:  # this version of the format shares no objects
+        requests = [marshal.dumps(("apply", arguments), 2) for arguments, _ in tests.cases]
+    except ValueError:
+        raise UsageError("A call's arguments must be plain Python data.") from None
+    replies = _call_replies(job, (code, tests.prompt, tests.name), requests, timeout, singly, show)
+    for (arguments, expected), reply in zip(tests.cases, replies, strict=True):
         execution = execution_of(reply)
-        loaded = execution.status == "ok"
-        if not loaded:
+        if execution.status != "ok":
             job.close()
         failure = execution.explanation or _wrong_result(str(reply.get("answer")), expected)
         if failure:
             failure = f"{tests.name}({', '.join(map(_short, arguments))}): {failure}"
         yield execution, failure, execution.stdout
+
+
+def _call_replies(
+    job: Job, code: tuple[str, ...], requests: list[bytes], timeout: float, singly: bool, show: bool
+) -> Iterator[dict[str, Any]]:
+    """A job that is stopped loses its whole batch, so a count of passes needs them `singly`."""
+    done = 0
+    while done < len(requests):
+        batch = requests[done : done + (1 if singly else _BATCH_CALLS)]
+        batch = batch[: bisect(list(accumulate(map(len, batch))), _BATCH_BYTES) or 1]
+        reply = job.ask("calls", timeout, code=code, requests=batch, show=show)
+        replies = reply.get("replies", [reply])
+        done += len(replies)
+        yield from replies
 
 
 def _wrong_result(answer: str, expected: Any) -> str | None:
@@ -147,10 +161,10 @@ def _wrong_result(answer: str, expected: Any) -> str | None:
 def _run_asserts(
     job: Job, code: str, tests: AssertTests, timeout: float, each: bool, show: bool
 ) -> Report:
-    _load(job, code, tests, timeout)
     task = {"source": tests.source, "prompt": _helpers(tests), "name": tests.name}
     modules = ["solution", *tests.modules]
-    reply = job.ask("tests", timeout, **task, modules=modules, each=each, show=show)
+    solution = code, tests.prompt, tests.name
+    reply = job.ask("tests", timeout, code=solution, **task, modules=modules, each=each, show=show)
     if "unusable" in reply:
         raise UsageError(f"The reference's tests cannot be used: {reply['unusable']}")
     execution = execution_of(reply)
@@ -168,14 +182,6 @@ def _helpers(tests: AssertTests) -> str:
         if all(line.startswith(idle) for line in _UNINDENTED.findall(tests.prompt))
         else tests.prompt
     )
-
-
-def _load(job: Job, code: str, tests: CallTests | AssertTests, timeout: float) -> None:
-    # None of the code runs yet, so it cannot be the cause of a failure here.
-    if "stopped" in job.ask(
-        "load", max(timeout, 10), source=code, prompt=tests.prompt, name=tests.name
-    ):
-        raise ServiceLost("The sandbox could not start the code's process.")
 
 
 def _is_limit(execution: Execution) -> bool:

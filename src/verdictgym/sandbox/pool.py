@@ -24,7 +24,7 @@ from verdictgym.sandbox.base import (
 )
 from verdictgym.sandbox.worker import ENVIRONMENT, Channel, LostAtStart, Refused, Worker
 
-# An idle worker holds about 15 MB. More than this many are stopped when they come back.
+# An idle worker holds about 20 MB. More than this many are stopped when they come back.
 _MAX_IDLE = 64
 _NO_ISOLATION = (
     "This system cannot isolate untrusted code. Use Docker, with sandbox='docker' or "

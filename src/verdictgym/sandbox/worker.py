@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from verdictgym.core.errors import Fault
-from verdictgym.sandbox.base import WorkerLost
+from verdictgym.sandbox.base import ServiceLost, WorkerLost
 from verdictgym.sandbox.guest.frames import ENDINGS, MEGABYTE, REPLY, REQUEST, SIZE
 
 # Each comes after those that it imports.
 _MODULES = (
-    "frames linux namespaces landlock seccomp confinement meter bulk values program solution "
-    "remote names checker runner warm server"
+    "frames linux namespaces landlock seccomp confinement meter bulk direct values program "
+    "solution remote names checker runner huge warm server"
 )
 # The command line of a worker's interpreter. The rest of the program arrives on its input.
 BOOT = """\
@@ -101,6 +101,8 @@ class Worker:
         body = marshal.dumps((operation, arguments), 4)
         patience = timeout * _PATIENCE_FACTOR + _PATIENCE_SECONDS
         ending, answer = self.channel.exchange(REQUEST.pack(timeout, len(body)) + body, patience)
+        if ENDINGS[ending] == "fault":
+            raise ServiceLost("The sandbox could not start the code's process.")
         if ending:
             return {"stopped": ENDINGS[ending]}
         try:

@@ -283,3 +283,16 @@
   right: ["def f(row):\n    row.append(1)\n    return [row] * 2000"]
 - reference: "assert len(f()) == 17 << 20"
   right: ["def f(): return 'x' * (17 << 20)"]
+
+# Arguments that are only data take a shorter way, which must come to the same.
+- reference: "a = [1]\nrows = {'k': (a,), 'j': [2]}\nassert f(rows) is a and rows == {'k': ([1, 0],), 'j': [2]}"
+  right: ["def f(rows):\n    rows['k'][0].append(0)\n    return rows['k'][0]"]
+  wrong: ["def f(rows): return rows['k'][0]", "def f(rows):\n    rows['k'] = ([1, 0],)\n    return rows['k'][0]"]
+- reference: "a = [1]\nrows = [a]\nassert f(rows) is None and rows[0] is a and type(a[0]) is int"
+  right: ["def f(rows): pass"]
+  wrong: ["def f(rows): rows[0] = [1]", "def f(rows): rows[0][0] = True"]
+- reference: "a = []\na.append(a)\nassert f(a, a) and f(bytearray(1), None) is False"
+  right: ["def f(a, b): return a is b and a[0] is a if type(a) is list else type(a) is bytes"]
+- reference: "xs = [1]\ntry:\n    f(xs)\nexcept KeyError:\n    xs.append(3)\nassert xs == [1, 2, 3]"
+  right: ["def f(xs):\n    xs.append(2)\n    raise KeyError"]
+  wrong: ["def f(xs): xs.append(2)"]

@@ -148,3 +148,20 @@ def test_an_unusable_reference_is_an_error(reference):
 def test_a_bad_option_is_refused(options):
     with pytest.raises(vg.UsageError):
         vg.verify("code", RIGHT, DOUBLE["calls"], **options)
+
+
+COUNTED = {"fn_name": "f", "inputs": [[n] for n in range(150)], "outputs": list(range(150))}
+COUNTER = (
+    "import itertools, time\ncalls = itertools.count()\ndef f(n):\n    {}\n    return next(calls)"
+)
+
+
+def test_each_call_is_made_once_and_has_its_own_time_limit():
+    code = COUNTER.format("time.sleep(0.25 * (n in (3, 4, 5, 70)))")
+    assert vg.verify("code", code, COUNTED, timeout=0.6).correct
+
+
+@pytest.mark.parametrize("slip", ["return 0", "__import__('os')._exit(0)"])
+def test_the_failing_one_of_many_calls_is_named(slip):
+    verdict = vg.verify("code", COUNTER.format(f"if n == 99: {slip}"), COUNTED)
+    assert (verdict.status, verdict.reason[:16]) == ("incorrect", "Test 100: f(99):")

@@ -3,7 +3,9 @@
 import os
 import resource
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from . import landlock, linux, namespaces, seccomp
@@ -28,16 +30,21 @@ class Confinement:
         self.in_container: bool = settings["container"]
         self.shares_host = not (self.in_namespaces or self.in_container)
         self._readable = _visible_paths(settings["paths"])
-        self._own_pid_namespace = -1
+        self.fork_runner: Callable[[], int] = os.fork
         self.proc = os.open("/proc", os.O_RDONLY) if linux.IS_LINUX else -1
         if self.in_namespaces:
             namespaces.enter(self._readable, settings["hidden"])
-            self._own_pid_namespace = os.open("self/ns/pid", os.O_RDONLY, dir_fd=self.proc)
+            own = os.open("self/ns/pid", os.O_RDONLY, dir_fd=self.proc)
+            self.fork_runner = namespaces.pid_namespace_fork(own)
             self._readable = ["/"]
         # Keeps a job, which runs as the same user, out of the memory of the server and the runner.
         linux.prctl(linux.SET_DUMPABLE, 0)
         linux.prctl(linux.SET_CHILD_SUBREAPER, 1)
         linux.prctl(linux.SET_NO_NEW_PRIVS, 1)
+        _lower(resource.RLIMIT_CORE, 0)
+        with suppress(ValueError, OSError):
+            hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
+            resource.setrlimit(resource.RLIMIT_STACK, (_STACK, hard))
         self.landlock = landlock.version() if settings["filters"] else 0
         self._ruleset = -1
         self._filter = self._program_filter = None
@@ -62,31 +69,28 @@ class Confinement:
             "python": sys.version.split()[0],
         }
 
-    def fork_runner(self) -> int:
-        if self.in_namespaces:
-            return namespaces.fork_in_new_pid_namespace(self._own_pid_namespace)
-        return os.fork()
-
     def confine_runner(self) -> None:
-        os.setsid()
-        os.chdir(self.scratch)
-        if not self.in_namespaces:
-            linux.prctl(linux.SET_PDEATHSIG, 9)
-            linux.prctl(linux.SET_CHILD_SUBREAPER, 1)
-        _lower(resource.RLIMIT_CORE, 0)
-        _lower(resource.RLIMIT_NOFILE, _MAX_DESCRIPTORS)
-        _lower(resource.RLIMIT_AS, self.limits["memory_mb"] * MEGABYTE)
-        _lower(resource.RLIMIT_FSIZE, self.limits["disk_mb"] * MEGABYTE)
+        for step in self._runner_steps:
+            step()
+
+    def _plan_runner(self) -> list[Callable[[], object]]:
+        steps: list[Callable[[], object]] = [os.setsid, partial(os.chdir, self.scratch)]
+        most = {
+            resource.RLIMIT_NOFILE: _MAX_DESCRIPTORS,
+            resource.RLIMIT_AS: self.limits["memory_mb"] * MEGABYTE,
+            resource.RLIMIT_FSIZE: self.limits["disk_mb"] * MEGABYTE,
+        }
         if self.in_namespaces:  # elsewhere it would count all of the user's processes
-            _lower(resource.RLIMIT_NPROC, self.limits["processes"] + 3)
-        with suppress(ValueError, OSError):
-            hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
-            resource.setrlimit(resource.RLIMIT_STACK, (_STACK, hard))
-        linux.drop_capabilities()
+            most[resource.RLIMIT_NPROC] = self.limits["processes"] + 3
+        else:
+            steps.append(partial(linux.prctl, linux.SET_PDEATHSIG, 9))
+            steps.append(partial(linux.prctl, linux.SET_CHILD_SUBREAPER, 1))
+        steps += [partial(_lower, *limit) for limit in most.items()]
+        if linux.IS_LINUX:
+            steps.append(linux.prepare("capset", *linux.NO_CAPABILITIES))
         if self.landlock:
-            landlock.restrict(self._ruleset)
-        if self._filter:
-            self._filter.install()
+            steps.append(landlock.restriction(self._ruleset))
+        return [*steps, self._filter.install] if self._filter else steps
 
     def limit_output(self) -> None:
         # One byte over, so that output which reached the limit can be told from output cut by it.
@@ -133,6 +137,7 @@ class Confinement:
                 os.close(self._ruleset)
             devices = list(namespaces.DEVICES)
             self._ruleset = landlock.make_ruleset(self._readable, devices, self._writable)
+        self._runner_steps = self._plan_runner()
 
     def _fingerprint(self) -> list[object]:
         status = os.stat(self.scratch)

@@ -19,13 +19,15 @@ def write_all(descriptor: int, data: bytes | memoryview) -> None:
 
 
 def read_exactly(descriptor: int, size: int) -> bytes:
-    parts = []
-    while size:
+    part = os.read(descriptor, size if size < MEGABYTE else MEGABYTE)
+    if len(part) == size:
+        return part
+    parts = [part]
+    while size := size - len(part):
         part = os.read(descriptor, min(size, MEGABYTE))
         if not part:
             raise EOFError
         parts.append(part)
-        size -= len(part)
     return b"".join(parts)
 
 

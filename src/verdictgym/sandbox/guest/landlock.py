@@ -2,8 +2,9 @@
 
 import os
 import struct
+from collections.abc import Callable
 
-from .linux import IS_LINUX, call
+from .linux import IS_LINUX, call, prepare
 
 # The first version that keeps signals inside the sandbox (Linux 6.12).
 SCOPES_SIGNALS = 6
@@ -22,7 +23,7 @@ def version() -> int:
 
 
 def make_ruleset(readable: list[str], devices: list[str], writable: list[str]) -> int:
-    """A descriptor for `restrict`. A rule follows the folder itself, not its name."""
+    """A descriptor for `restriction`. A rule follows the folder itself, not its name."""
     known = version()
     everything = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(known, 16)) - 1
     handled = struct.pack("3Q", everything, 3 * (known >= 4), 3 * (known >= SCOPES_SIGNALS))
@@ -37,5 +38,5 @@ def make_ruleset(readable: list[str], devices: list[str], writable: list[str]) -
     return ruleset
 
 
-def restrict(ruleset: int) -> None:
-    call("syscall", _RESTRICT, ruleset, 0)
+def restriction(ruleset: int) -> Callable[[], int]:
+    return prepare("syscall", _RESTRICT, ruleset, 0)

@@ -3,9 +3,10 @@
 import os
 import struct
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
-from .linux import SET_DUMPABLE, SET_PDEATHSIG, call, prctl
+from .linux import SET_DUMPABLE, SET_PDEATHSIG, call, prctl, prepare
 
 SCRATCH = "/scratch"
 DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
@@ -49,13 +50,18 @@ def enter(visible: list[str], hidden: list[str]) -> None:
     os.setsid()
 
 
-def fork_in_new_pid_namespace(own_namespace: int) -> int:
-    """`os.fork`, with the child as process 1: when it ends, so does all that it started."""
-    call("unshare", _PID)
-    child = os.fork()
-    if child:
-        call("setns", own_namespace, _PID)
-    return child
+def pid_namespace_fork(own_namespace: int) -> Callable[[], int]:
+    """An `os.fork` whose child is process 1: when it ends, so does all that it started."""
+    leave, come_back = prepare("unshare", _PID), prepare("setns", own_namespace, _PID)
+
+    def fork() -> int:
+        leave()
+        child = os.fork()
+        if child:
+            come_back()
+        return child
+
+    return fork
 
 
 def mount_scratch(megabytes: int, files: int) -> None:

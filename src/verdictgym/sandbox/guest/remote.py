@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from types import GeneratorType
 from typing import Any
 
+from .direct import containers_in
 from .values import Decoder, Encoder
 
 # Methods of built-in and array types that answer a question about the value. Tests that call one
@@ -25,6 +26,7 @@ _PREDICATES = frozenset(
 _BUILT_IN = (BaseException, tuple, frozenset, int, float, str, bytes)
 # Types that cannot cross, and that tests ask `isinstance` about.
 _OPAQUE = {kind.__name__: kind for kind in (GeneratorType, re.Match, map, filter, zip)}
+_read_json = json.JSONDecoder().raw_decode
 
 
 class Broken(BaseException):
@@ -55,14 +57,24 @@ class Line:
         return {kind.__name__: kind for kind in own if not issubclass(kind, _BUILT_IN)}
 
     def request(self, operation: str, *arguments: Any) -> Any:
-        self.used = True
         self.called |= operation == "call"
+        objects, sent = self._encode(arguments)
+        return self._converse(operation, sent, objects, sent[1])
+
+    def call(self, target: "Remote", arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        objects = None if keywords else containers_in(arguments)
+        if objects is None:
+            return self.request("call", target, arguments, tuple(keywords.items()))
+        self.called = True
+        return self._converse("direct", (vars(target)["number"], arguments), objects, [])
+
+    def _converse(self, operation: str, sent: Any, objects: list[Any], table: list[Any]) -> Any:
+        self.used = True
         if self.failure:
             raise Broken(self.failure)
-        objects, sent = self._encode(arguments)
         message: Any = (operation, sent, list(self.shared), sys.stdout is not self._stdout)
         while True:
-            outcome, value = self._exchange(message, objects, sent[1])
+            outcome, value = self._exchange(message, objects, table)
             if outcome != "callback":
                 break
             message = ("answer", *self._call_back(*value))
@@ -79,7 +91,9 @@ class Line:
             if answer is None:
                 self.lost = True
                 raise Broken("The code ended before the tests did.")
-            outcome, body, *printed = json.loads(answer)
+            outcome, body, *printed = _read_json(answer.decode())[0]
+            if outcome == "scalar":
+                return "value", body
             if outcome == "failed":
                 raise Broken(str(body)[:1000])
             decoder = Decoder(self._resolve, lambda name: object.__new__(self.shared[name]))
@@ -178,7 +192,7 @@ class Remote:
         return vars(self)["line"].request("getattr", self, name)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return vars(self)["line"].request("call", self, arguments, tuple(keywords.items()))
+        return vars(self)["line"].call(self, arguments, keywords)
 
     def __eq__(self, other: object) -> bool:
         """Two of the solution's objects are equal if they have fields, and the same ones."""

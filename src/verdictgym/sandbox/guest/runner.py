@@ -1,17 +1,21 @@
-"""A job's first process. It starts the programs, and runs no code of theirs itself."""
+"""A job's first process. It starts the program, and runs no code of the program's itself.
+
+The program is forked before the first request is read, so it inherits nothing of the tests.
+"""
 
 import json
 import marshal
 import os
+import select
 import signal
-from collections.abc import Callable
+import time
 from contextlib import suppress
-from functools import partial
 from typing import Any, NoReturn
 
 from . import checker, program, solution
 from .confinement import Confinement
 from .frames import MEGABYTE, receive, send
+from .meter import TICK
 
 Reply = dict[str, Any]
 # Above any that the server or a runner opens, which is about a dozen.
@@ -19,14 +23,16 @@ _DESCRIPTORS = 32
 # A returned value may be this many times `output_mb`, since encoding makes it grow.
 _VALUE_GROWTH = 4
 _OVERFLOW = -int(signal.SIGXFSZ)
+# Seconds that later calls may take of an earlier one's request. The meter cannot see so few.
+_SHARED_SECONDS = TICK / 4
 
 
 def main(confinement: Confinement, inbox: int, outbox: int) -> NoReturn:
     try:
         confinement.confine_runner()
         _close_all_but(inbox, outbox)
-        os.write(outbox, b"!")
         runner = _Runner(confinement)
+        os.write(outbox, b"!")
         try:
             while True:
                 operation, arguments = marshal.loads(receive(inbox))
@@ -37,11 +43,33 @@ def main(confinement: Confinement, inbox: int, outbox: int) -> NoReturn:
         os._exit(0)
 
 
-def _close_all_but(*kept: int) -> None:
-    start = 3
-    for descriptor in [*sorted(kept), _DESCRIPTORS]:
-        os.closerange(start, descriptor)
-        start = descriptor + 1
+def _close_all_but(first: int, second: int) -> None:
+    low, high = (first, second) if first < second else (second, first)
+    os.closerange(3, low)
+    os.closerange(low + 1, high)
+    os.closerange(high + 1, _DESCRIPTORS)
+
+
+def _become_program(
+    confinement: Confinement, streams: tuple[int, int, int], inbox: int, outbox: int
+) -> NoReturn:
+    try:
+        confinement.limit_output()
+        role, *details = marshal.loads(receive(inbox))
+        given, printed, complaints = streams
+        os.dup2(printed, 1)
+        os.dup2(complaints if role == "script" else printed, 2)
+        if role == "script":
+            os.dup2(given, 0)
+        _close_all_but(inbox, outbox)
+        if role == "script":  # which forks, and confines, again for each run
+            program.run_scripts(details[0], confinement, inbox, outbox)
+        confinement.confine_program()
+        if role == "cell":
+            program.run_cells(inbox, outbox)
+        solution.serve(inbox, outbox, *details)
+    finally:
+        os._exit(1)
 
 
 class _Runner:
@@ -50,9 +78,15 @@ class _Runner:
     def __init__(self, confinement: Confinement) -> None:
         self._confinement = confinement
         self._most = confinement.limits["output_mb"] * MEGABYTE
-        self._program = 0
-        self._to_program = self._from_program = -1
-        self._streams: list[int] = []
+        self._has_role = self._is_calling = self._is_deaf = False
+        inbox, self._to_program = os.pipe()
+        self._from_program, outbox = os.pipe()
+        self._streams = _unnamed_file(0), _unnamed_file(os.O_APPEND), _unnamed_file(os.O_APPEND)
+        self._program = os.fork()
+        if not self._program:
+            _become_program(confinement, self._streams, inbox, outbox)
+        os.close(inbox)
+        os.close(outbox)
 
     def script(self, source: str | None, stdin: bytes, files: dict[str, bytes]) -> Reply:
         """Run a program to its end in a fresh process. Its source comes with the first request."""
@@ -61,8 +95,7 @@ class _Runner:
                 os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
                 with open(path, "wb") as file:
                     file.write(content)
-            if source is not None:
-                self._start(partial(program.run_scripts, source, self._confinement), script=True)
+            self._give_role("script", source)
             given, printed, complaints = self._streams
             os.ftruncate(given, 0)
             if os.pwrite(given, stdin, 0) < len(stdin):
@@ -87,30 +120,41 @@ class _Runner:
 
     def cell(self, source: bytes) -> Reply:
         """Run source in the job's interpreter."""
-        if not self._program:
-            try:
-                self._start(program.run_cells)
-            except OSError as error:
-                return {"fault": f"The interpreter could not be started: {error}"}
+        self._give_role("cell")
         answer = self._ask(source)
         reply: Reply = self._ending() if answer is None else {"exit_code": int(answer != b"ok")}
         reply["stdout"] = self._take(self._streams[1], reply)
         return reply
 
-    def load(self, **arguments: Any) -> Reply:
-        """Fork the process that holds a solution. It runs nothing until it is first asked to."""
-        self._start(partial(solution.serve, **arguments))
-        return {}
+    def calls(self, code: tuple[str, ...], requests: list[bytes], show: bool) -> Reply:
+        """Pass on calls and their results, which only the host compares.
 
-    def call(self, request: bytes, show: bool) -> Reply:
-        """Pass on a call and its result, which only the host compares."""
-        answer = self._ask(request)
-        reply = self._ending() if answer is None else {"answer": answer.decode(errors="replace")}
-        reply["stdout"] = self._take(self._streams[1], reply, keep=show)
-        return reply
+        The first is always answered, and those after it while they are quick. The host asks for
+        the rest again, and so a slow one, which goes on meanwhile, gets a time limit of its own.
+        """
+        self._give_role("solution", *code)
+        replies: list[Reply] = []
+        deadline = time.monotonic() + _SHARED_SECONDS
+        for request in requests:
+            left = deadline - time.monotonic()
+            if replies and (left < 0 or not self._program):
+                break
+            if not self._is_calling:
+                self._tell(request)
+            self._is_calling = bool(replies) and not self._answers_within(left)
+            if self._is_calling:
+                break
+            answer = self._listen()
+            reply = (
+                self._ending() if answer is None else {"answer": answer.decode(errors="replace")}
+            )
+            reply["stdout"] = self._take(self._streams[1], reply, keep=show)
+            replies.append(reply)
+        return {"replies": replies}
 
-    def tests(self, show: bool, **arguments: Any) -> Reply:
-        """Run assert-style tests here. They arrive after `load`, so its fork never held them."""
+    def tests(self, code: tuple[str, ...], show: bool, **arguments: Any) -> Reply:
+        """Run assert-style tests here."""
+        self._give_role("solution", *code)
         reply = checker.run(self._ask, **arguments)
         if reply.pop("lost", False):
             reply |= self._ending()
@@ -130,33 +174,29 @@ class _Runner:
         status = self.stop_program()
         return {"ended": True, "exit_code": status, "overflow": status == _OVERFLOW}
 
-    def _start(self, serve: Callable[[int, int], NoReturn], script: bool = False) -> None:
-        inbox, self._to_program = os.pipe()
-        self._from_program, outbox = os.pipe()
-        output = _unnamed_file(os.O_APPEND)
-        self._streams = [0, output, output]
-        if script:
-            self._streams = [_unnamed_file(0), output, _unnamed_file(os.O_APPEND)]
-        self._program = os.fork()
-        if self._program:
-            os.close(inbox)
-            os.close(outbox)
-            return
-        try:
-            for target, descriptor in enumerate(self._streams):
-                os.dup2(descriptor, target)
-            _close_all_but(inbox, outbox)
-            self._confinement.limit_output()
-            if not script:  # which forks again for each run
-                self._confinement.confine_program()
-            serve(inbox, outbox)
-        finally:
-            os._exit(1)
+    def _give_role(self, *role: str | None) -> None:
+        if not self._has_role:
+            self._has_role = True
+            self._tell(marshal.dumps(role))
 
     def _ask(self, request: bytes) -> bytes | None:
+        self._tell(request)
+        return self._listen()
+
+    def _tell(self, message: bytes) -> None:
         try:
-            send(self._to_program, request)
-            return receive(self._from_program, _VALUE_GROWTH * self._most)
+            send(self._to_program, message)
+        except OSError:
+            self._is_deaf = True
+
+    def _answers_within(self, seconds: float) -> bool:
+        return bool(select.select([self._from_program], [], [], seconds)[0])
+
+    def _listen(self) -> bytes | None:
+        try:
+            return (
+                None if self._is_deaf else receive(self._from_program, _VALUE_GROWTH * self._most)
+            )
         except (EOFError, OSError):
             return None
 

@@ -8,7 +8,7 @@ import errno
 import os
 import struct
 
-from .linux import IS_LINUX, SET_SECCOMP, address_of, call, prctl
+from .linux import IS_LINUX, SET_SECCOMP, address_of, call, prepare
 
 # Each call's number on x86-64 and on AArch64, where some do not exist.
 _Table = dict[str, tuple[int, int | None]]
@@ -81,10 +81,8 @@ class Filter:
         steps += [(_AT_LEAST, 0, 1, _FIRST_OPEN_ENDED), _UNKNOWN]
         steps += _search(sorted((n, rule) for n, rule in by_number.items() if n is not None))
         self._steps = b"".join(struct.pack("HBBI", *step) for step in steps)
-        self._program = struct.pack("HP", len(steps), address_of(self._steps))
-
-    def install(self) -> None:
-        prctl(SET_SECCOMP, 2, self._program)
+        program = struct.pack("HP", len(steps), address_of(self._steps))
+        self.install = prepare("prctl", SET_SECCOMP, 2, program, 0, 0)
 
 
 def available() -> bool:

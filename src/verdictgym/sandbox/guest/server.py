@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 from . import program, runner
 from .confinement import Confinement
 from .frames import ENDINGS, MEGABYTE, REPLY, REQUEST, SIZE, read_exactly, write_all
+from .huge import move_interpreter
 from .meter import TICK, Meter
 from .warm import warm_up
 
@@ -36,6 +37,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
     requests, replies = os.dup(0), os.dup(1)
     try:
         _prepare_process(settings)
+        move_interpreter()
         confinement = Confinement(settings)
         program.prepare(settings["preload"])
     except Exception as error:
@@ -92,8 +94,13 @@ class _Server:
             if not size:
                 self.end_job(_GRACE)
                 continue
-            if not self._runner:
-                self.start_job()
+            try:
+                if not self._runner:
+                    self.start_job()
+            except (OSError, EOFError):
+                read_exactly(self._requests, size)
+                _reply(self._replies, "fault")
+                raise
             try:
                 self._relay(size, seconds)
             except _Ended as ended:
@@ -137,7 +144,7 @@ class _Server:
         os.close(inbox)
         os.close(outbox)
         os.set_blocking(self._to_runner, False)
-        # If the runner could not be confined, the worker ends here and no code has run.
+        # If the job could not be confined or forked, the worker ends here and no code has run.
         read_exactly(self._from_runner, 1)
 
     def _relay(self, size: int, seconds: float) -> None:

@@ -17,8 +17,9 @@ from types import CodeType
 from typing import Any, NoReturn
 
 from . import program
+from .direct import containers_in, contents, still_holds
 from .frames import receive, send
-from .values import Decoder, Encoder, fields_of, plain
+from .values import Decoder, Encoder, fields_of, is_scalar, plain
 
 # LeetCode imports these for a `class Solution`, and solutions written there rely on it.
 _LEETCODE = "string re collections heapq bisect copy math random itertools functools operator sys"
@@ -52,15 +53,14 @@ def compile_prompt(prompt: str) -> CodeType | None:
 
 
 def serve(inbox: int, outbox: int, source: str, prompt: str, name: str) -> NoReturn:
-    _Solution(inbox, outbox, source, prompt, name).serve_until_answered()
+    Solution(program.begin("solution"), source, prompt, name).serve(inbox, outbox)
     os._exit(0)
 
 
-class _Solution:
-    def __init__(self, inbox: int, outbox: int, source: str, prompt: str, name: str) -> None:
-        self._inbox, self._outbox = inbox, outbox
-        self._source, self._prompt, self._name = source, prompt, name
-        self._namespace = program.begin("solution")
+class Solution:
+    def __init__(self, namespace: dict[str, Any], source: str, prompt: str, name: str) -> None:
+        self._inbox = self._outbox = -1
+        self._namespace, self._source, self._prompt, self._name = namespace, source, prompt, name
         self._own_id = os.getpid()
         self._loaded = False
         self._handles: list[Any] = []
@@ -68,30 +68,31 @@ class _Solution:
         self._shared: list[str] = []
         self._stand_ins: dict[str, type] = {}
 
-    def serve_until_answered(self) -> list[Any]:
+    def serve(self, inbox: int, outbox: int) -> list[Any]:
         """Serve requests, until what arrives is the answer to a callback of ours."""
+        self._inbox, self._outbox = inbox, outbox
         while True:
-            operation, *details = marshal.loads(receive(self._inbox))
-            if operation == "answer":
-                return list(details)
-            try:
-                self._load()
-                reply = (
-                    self._apply(*details) if operation == "apply" else self._do(operation, *details)
-                )
-                body = json.dumps(reply)
-            except BaseException as error:
-                program.show_error(error, {"main.py": self._source})
-                body = json.dumps(["failed", program.describe(error)])
+            request = marshal.loads(receive(inbox))
+            if request[0] == "answer":
+                return list(request[1:])
+            body = self.answer(request)
             if not getattr(sys.stdout, "closed", True):
                 sys.stdout.flush()
             if os.getpid() != self._own_id:
                 os._exit(0)
-            send(self._outbox, body.encode())
+            send(outbox, body)
+
+    def answer(self, request: tuple[Any, ...]) -> bytes:
+        try:
+            if not self._loaded:
+                self._load()
+            reply = self._apply(request[1]) if request[0] == "apply" else self._do(*request)
+            return json.dumps(reply).encode()
+        except BaseException as error:
+            program.show_error(error, {"main.py": self._source})
+            return json.dumps(["failed", program.describe(error)]).encode()
 
     def _load(self) -> None:
-        if self._loaded:
-            return
         if "class Solution" in self._source or "class Solution" in self._prompt:
             sys.setrecursionlimit(_LEETCODE_RECURSION)
             for module in map(__import__, _LEETCODE.split()):
@@ -139,28 +140,33 @@ class _Solution:
             raise NameError(f"the code does not define {self._name!r}")
         return ["value", plain(function(*arguments))]
 
-    def _do(
-        self, operation: str, message: list[Any], shared: list[str], capture: bool
-    ) -> list[Any]:
+    def _do(self, operation: str, message: Any, shared: list[str], capture: bool) -> list[Any]:
         self._shared = shared
-        decoder = Decoder(self._resolve, self._instance)
-        arguments = decoder.value(message)
-        encoder = Encoder(self._describe, shared, decoder.objects)
-        stdout, printed = sys.stdout, io.StringIO()
-        if capture:
+        if operation == "direct":
+            function, arguments = self._handles[message[0]], message[1]
+            objects = containers_in(arguments) or []
+            earlier = list(map(contents, objects))
+        else:
+            decoder = Decoder(self._resolve, self._instance)
+            function = self._global if operation == "global" else _OPERATIONS[operation]
+            arguments, objects, earlier = decoder.value(message), decoder.objects, []
+        stdout, printed = sys.stdout, io.StringIO() if capture else None
+        if printed:
             sys.stdout = printed
         try:
-            if operation == "global":
-                outcome, value = "value", self._global(*arguments)
-            else:
-                outcome, value = "value", _OPERATIONS[operation](*arguments)
+            outcome, value = "value", function(*arguments)
         except Exception as error:
             simple = all(type(one) in (str, int, float) for one in error.args)
             outcome, value = "raised", (type(error), error.args if simple else (), str(error))
         finally:
-            if capture:
+            if printed:
                 sys.stdout = stdout
-        return [outcome, encoder.message(value), printed.getvalue()]
+        kept = list(map(still_holds, objects, earlier))
+        if not printed and sum(kept) == len(objects) and is_scalar(value):
+            return ["scalar", value]
+        unchanged = {place for place, same in enumerate(kept) if same}
+        message = Encoder(self._describe, shared, objects).message(value, unchanged)
+        return [outcome, message, printed.getvalue() if printed else ""]
 
     def _global(self, name: str) -> Any:
         if name not in self._namespace:
@@ -193,7 +199,7 @@ class _Solution:
     def _call_back(self, number: int, arguments: Any, keywords: Any) -> Any:
         message = Encoder(self._describe, self._shared).message((number, arguments, keywords))
         send(self._outbox, json.dumps(["callback", message, ""]).encode())
-        outcome, answer = self.serve_until_answered()
+        outcome, answer = self.serve(self._inbox, self._outbox)
         value = Decoder(self._resolve, self._instance).value(answer)
         if outcome == "raised":
             raise getattr(builtins, value[0], Exception)(value[1])

@@ -8,7 +8,7 @@ which keeps shared and cyclic structure, and lets changes made in place be copie
 import re
 import sys
 from collections import ChainMap, Counter, OrderedDict, UserDict, UserList, defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from types import MappingProxyType
 from typing import Any
 
@@ -60,10 +60,12 @@ class Encoder:
         self.objects = list(known)
         self._places = {id(one): place for place, one in enumerate(self.objects)}
 
-    def message(self, value: Any) -> list[Any]:
+    def message(self, value: Any, unchanged: Container[int] = ()) -> list[Any]:
+        """The known objects at the `unchanged` places have None for an entry."""
         packed = bulk.pack(value, self.objects)
         root = ["bulk", packed] if packed else self._encode(value)
-        return [root, [self._entry(one) for one in self.objects]]  # which grows as it is read
+        table = enumerate(self.objects)  # which grows as it is read
+        return [root, [None if place in unchanged else self._entry(one) for place, one in table]]
 
     def _many(self, values: Iterable[Any]) -> list[Any]:
         items = list(values)
@@ -143,7 +145,7 @@ class Decoder:
         for name, _, *more in table[len(self.objects) :]:
             self.objects.append(self._instance(*more) if name == "object" else _CONTAINERS[name]())
         for place, entry in enumerate(table):
-            if place not in unchanged:
+            if entry is not None and place not in unchanged:
                 self._fill(self.objects[place], *entry)
         return self._decode(root)
 
@@ -214,6 +216,10 @@ def are_scalars(items: list[Any]) -> bool:
     """Whether JSON holds these as they are. Most long lists take this way round the slow one."""
     kinds = set(map(type, items))
     return kinds <= _SCALARS or (kinds == {int} and -_LARGE < min(items) <= max(items) < _LARGE)
+
+
+def is_scalar(value: Any) -> bool:
+    return type(value) in _SCALARS or (type(value) is int and -_LARGE < value < _LARGE)
 
 
 def base_value(value: Any) -> Any:

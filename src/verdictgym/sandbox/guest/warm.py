@@ -5,7 +5,8 @@ import json
 import marshal
 import sys
 
-from . import program, values
+from . import checker, program
+from .solution import Solution
 
 _SAMPLE = """
 from typing import List
@@ -14,7 +15,12 @@ def warm(items: List[int], limit: float = 0.5) -> bool:
     words = [str(item).strip() for item in sorted(items) if item > limit]
     assert {"a": (1, None)} != {*map(int, " ".join(words).split())}, f"{words}"
     return len(words) == 2
-warm([1, 2])
+def echo(value):
+    return value
+"""
+_TESTS = """
+def check(candidate):
+    assert candidate([1, 2]) == True and echo([("a", 0.5)]) == [("a", 0.5)]
 """
 # Python specialises code, by rewriting it, after it has run about this many times.
 _REPEATS = 10
@@ -22,12 +28,19 @@ _REPEATS = 10
 
 def warm_up() -> None:
     """Do now the one-time work that every fork would otherwise repeat."""
+    modules = dict(sys.modules)
     for _ in range(_REPEATS):
-        exec(compile(_SAMPLE, "", "exec"), {})
-        message = values.Encoder(repr, ()).message(([1, "a"], (2.0, {"b": None})))
-        message = json.loads(json.dumps(marshal.loads(marshal.dumps(message))).encode())
-        values.plain(values.Decoder(repr, repr).value(message))
+        _judge_sample()
         print(sys.stdin.readline(), 1)  # both are /dev/null
         program.flush()
+    del sys.modules["solution"]
+    sys.modules.update(modules)
     gc.collect()
     gc.freeze()  # a collection in a fork would otherwise write to every page
+
+
+def _judge_sample() -> None:
+    solution = Solution({}, _SAMPLE, "", "warm")
+    solution.answer(("apply", [[1, 2]]))
+    task = {"source": _TESTS, "prompt": "", "name": "warm", "modules": ["solution"], "each": False}
+    json.dumps(checker.run(lambda request: solution.answer(marshal.loads(request)), **task))
