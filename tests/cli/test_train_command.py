@@ -1,8 +1,10 @@
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+from live_server import eventually
 from verdictgym.cli import main
 
 SETTINGS = ["steps=12", "groups=4", "checkpoint_every=2", "eval_episodes=16"]
@@ -33,6 +35,17 @@ def test_a_killed_command_resumes_and_eval_loads_the_result(tmp_path, capsys):
     assert main(["eval", "games/GuessNumber-v0", "--policy", f"hf:{killed}", *options]) == 0
     results = json.loads((tmp_path / "eval" / "summary.json").read_text())["envs"]
     assert results["games/GuessNumber-v0"]["success_rate"] > 0.1
+
+
+def test_ctrl_c_says_how_to_go_on(tmp_path):
+    command = [Path(sys.executable).with_name("verdictgym"), *TRAIN, "--set=steps=9999"]
+    with subprocess.Popen([*command, "--out", tmp_path], stderr=subprocess.PIPE, text=True) as run:
+        try:
+            eventually((tmp_path / "checkpoints").exists, 300)
+        finally:
+            run.send_signal(signal.SIGINT)
+        assert run.stderr.read().endswith("The same command resumes from the last checkpoint.\n")
+    assert run.returncode == 130
 
 
 def test_a_users_questions_take_the_place_of_the_recipes_environment(tmp_path, capsys):

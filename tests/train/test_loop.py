@@ -128,6 +128,43 @@ def test_a_folder_that_holds_something_else_is_left_alone(tmp_path):
         train(quick(), tmp_path / "new", on_step=lambda _: train(quick(), tmp_path / "new"))
 
 
+def test_a_task_file_that_has_changed_is_refused_until_it_is_restored(tmp_path):
+    path, run = tmp_path / "tasks.csv", tmp_path / "run"
+    text = "question,answer\n" + "".join(f"{n}+1?,{n + 1}\n" for n in range(40))
+    settings = quick(envs={"id": "math/Dataset-v0", "options": {"tasks": path}}, steps=2)
+    path.write_text(text)
+    with pytest.raises(vg.UsageError, match=r"tasks\.csv has changed"):
+        train(settings, run, on_step=lambda _: path.write_text(text + "1+2?,3\n"))
+    assert "after" not in json.loads((run / "summary.json").read_text())
+    with pytest.raises(vg.UsageError, match=r"tasks\.csv has changed"):
+        train(settings, run)
+    path.write_text(text)
+    summary = train(settings, run)
+    assert summary["before"]["episodes"] == summary["after"]["episodes"]
+
+
+def test_a_users_copies_of_checkpoints_are_neither_resumed_nor_removed(tmp_path):
+    train(quick(steps=2), tmp_path)
+    folder = tmp_path / "checkpoints"
+    shutil.copytree(folder / "step-00000000", folder / "step-00000000-best")
+    (folder / "step-00000002.zip").touch()
+    train(quick(keep_checkpoints=1), tmp_path)
+    left = sorted(path.name for path in folder.iterdir())
+    assert left == ["step-00000000-best", "step-00000002.zip", "step-00000004"]
+
+
+@pytest.mark.parametrize("name", ["optimizer.pt", "state.json"])
+def test_a_damaged_checkpoint_is_named_and_the_one_before_it_resumes(tmp_path, name):
+    train(quick(), tmp_path)
+    expected, newest = weights(tmp_path), tmp_path / "checkpoints" / "step-00000004"
+    (newest / name).unlink()
+    with pytest.raises(vg.UsageError, match=r"step-00000004 .* move it away"):
+        train(quick(), tmp_path)
+    shutil.rmtree(newest)
+    train(quick(), tmp_path)
+    assert weights(tmp_path) == expected
+
+
 @pytest.mark.parametrize("lora_rank", [0, 2])
 def test_a_checkpoint_is_the_trained_policy_in_transformers_peft_and_eval(
     tmp_path, base, lora_rank

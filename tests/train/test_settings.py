@@ -69,7 +69,10 @@ def test_a_file_extends_a_recipe_however_it_was_saved(tmp_path, encoding):
         ("learning_rat: 1", "Did you mean 'learning_rate'"),
         ("steps: many", "'steps' of the recipe must be a whole number"),
         ("steps: 1\nsteps: 2", "'steps' is given twice"),
-        ("steps: [", "Cannot read the recipe"),
+        ("steps: 1\n\tseed: 2", "mine.yaml: line 3, column 1: found character"),
+        ("system: \0", "not plain text in UTF-8"),
+        ("template_options: &a {a: *a}", "recursive"),
+        ("template_options: {tokenize: true}", "out of 'template_options': tokenize."),
         pytest.param("steps: " + "[" * 5000, "Cannot read the recipe", id="nested"),
         pytest.param("#" * 300_000, "over 256 KiB", id="large"),
         ("groups: 0", "'groups' must be at least 1"),
@@ -102,3 +105,18 @@ def test_the_manual_names_every_setting_and_recipe():
     manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text()
     names = [*recipe_names(), *(setting.name for setting in fields(Settings))]
     assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_environments_may_share_options_by_an_anchor(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "model: tiny\nenvs:\n- {id: games/Nim-v0, options: &easy {difficulty: 0}}\n"
+        "- {id: games/Maze-v0, options: {<<: *easy, max_turns: 9}}\n"
+    )
+    options = [entry["options"] for entry in load_settings(tmp_path / "mine.yaml").envs]
+    assert options == [{"difficulty": 0}, {"difficulty": 0, "max_turns": 9}]
+
+
+def test_a_file_in_place_of_the_runs_folder_is_left_alone(questions):
+    with pytest.raises(UsageError, match="It is a file"):
+        train(load_settings("tiny-grpo"), questions)
+    assert Path(questions).read_text().startswith("question,answer")

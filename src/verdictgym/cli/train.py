@@ -49,7 +49,11 @@ def train_with_progress(settings: Settings, out: Path) -> dict[str, Any]:
     """`train`, with progress and the result on stderr."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     with _progress(console, settings) as on_step:
-        summary = train(settings, out, on_step=on_step)
+        try:
+            summary = train(settings, out, on_step=on_step)
+        except KeyboardInterrupt:
+            console.print("Stopped. The same command resumes from the last checkpoint.")
+            raise
     rates = [
         f"{summary[stage]['success_rate']:.3f} {words}"
         for stage, words in _STAGES.items()

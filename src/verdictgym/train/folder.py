@@ -27,6 +27,8 @@ FORMAT_VERSION = 1
 _ADJUSTABLE = {"steps", "checkpoint_every", "keep_checkpoints", "tensorboard", "threads"}
 _ADJUSTABLE |= {"batch_size", "pack_tokens", "max_logprob_gap"}
 _PARTIAL = ".checkpoint.part"
+# Exactly this, since a user's copy or archive beside them must be neither resumed nor removed.
+_CHECKPOINTS = "checkpoints/step-" + "[0-9]" * 8
 
 
 class RunFolder:
@@ -50,7 +52,10 @@ class RunFolder:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = os.open(self.path, os.O_RDONLY)
         except OSError as error:
-            raise UsageError(f"Cannot use the folder {self.path}: {describe(error)}") from error
+            reason = "It is a file" if isinstance(error, FileExistsError) else error.strerror
+            raise UsageError(
+                f"Cannot use {self.path} as a run's folder: {reason}. Pick another."
+            ) from error
         with ExitStack() as opening:
             opening.callback(os.close, lock)
             try:
@@ -102,7 +107,7 @@ class RunFolder:
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         _flush(folder)
-        for old in sorted(folder.glob("step-*"))[: -self._settings.keep_checkpoints]:
+        for old in sorted(self.path.glob(_CHECKPOINTS))[: -self._settings.keep_checkpoints]:
             shutil.rmtree(old.rename(partial))
 
     def write_summary(self, results: Mapping[str, Any]) -> dict[str, Any]:
@@ -123,7 +128,7 @@ class RunFolder:
             raise UsageError(
                 f"{self.path} holds something other than a training run. Pick another."
             )
-        checkpoints = sorted(self.path.glob("checkpoints/step-*"))
+        checkpoints = sorted(self.path.glob(_CHECKPOINTS))
         if not checkpoints and "checkpoint" not in read_json(summary):
             return
         # A setting that the earlier release lacked had its default.
@@ -138,9 +143,20 @@ class RunFolder:
         if not checkpoints:
             raise UsageError(f"{self.path} holds a finished run with no checkpoints. Pick another.")
         self.checkpoint = checkpoints[-1]
-        self.state = read_json(self.checkpoint / "state.json")
+        try:
+            self.state = read_json(self.checkpoint / "state.json")
+        except OSError as error:
+            raise damaged(self.checkpoint, error) from error
         if self.state["step"] > self._settings.steps:
             raise UsageError(f"{self.path} is at step {self.state['step']} already. Raise 'steps'.")
+
+
+def damaged(checkpoint: Path, error: Exception) -> UsageError:
+    """For a checkpoint that was spoiled after it was written, as by a copy that was cut short."""
+    return UsageError(
+        f"Cannot resume from {checkpoint} ({describe(error):.120}). "
+        "If it is damaged, move it away to resume from the one before."
+    )
 
 
 def _line(record: Mapping[str, Any]) -> str:

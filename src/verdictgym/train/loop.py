@@ -16,10 +16,10 @@ from verdictgym.rollout.policy import OraclePolicy, RandomPolicy
 from verdictgym.rollout.sources import Mixture
 from verdictgym.train.batch import trainable
 from verdictgym.train.evaluation import evaluate, play, step_outcomes, versus_start
-from verdictgym.train.folder import RunFolder
+from verdictgym.train.folder import RunFolder, damaged
 from verdictgym.train.learner import Learner
 from verdictgym.train.settings import TINY, Settings
-from verdictgym.train.tasks import Tasks
+from verdictgym.train.tasks import Tasks, data_digests, refuse_changed_data
 from verdictgym.train.tiny import tiny_model
 from verdictgym.train.update import imitate, reinforce
 
@@ -44,7 +44,16 @@ def run(
     results = {"held_out": tasks.held_out, **folder.state.get("results", {})}
     wall_start = time.monotonic() - results.get("seconds", 0)
     cpu_start = time.process_time() - results.get("cpu_seconds", 0)
+    data = data_digests(settings)
+    refuse_changed_data(folder.state.get("data_sha256", {}), data)
     learner = build_learner(settings, tasks, folder.checkpoint)
+    if folder.checkpoint:
+        _log.info("Resuming from %s.", folder.checkpoint)
+        try:
+            learner.load(folder.checkpoint)
+        except Exception as error:  # torch, pickle and safetensors each have their own kinds
+            raise damaged(folder.checkpoint, error) from error
+        tasks.source.load_state_dict(folder.state["source"])
     folder.begin()
 
     def record(metrics: dict[str, Any]) -> None:
@@ -57,7 +66,7 @@ def run(
 
     def save(step: int) -> None:
         state = {"step": step, "source": tasks.source.state_dict(), "results": timed()}
-        folder.save(learner.save, state)
+        folder.save(learner.save, {**state, "data_sha256": data})
         folder.write_summary(timed())
 
     def test(stage: str) -> None:
@@ -67,11 +76,7 @@ def run(
             sample = episodes[:: -(-len(episodes) // _EPISODES_KEPT)]
             folder.write_trajectories(one.to_dict() for one in sample)
 
-    if folder.checkpoint:
-        _log.info("Resuming from %s.", folder.checkpoint)
-        learner.load(folder.checkpoint)
-        tasks.source.load_state_dict(folder.state["source"])
-    else:
+    if not folder.checkpoint:
         test("before")
         if settings.warm_start_steps:
             for step in range(1 - settings.warm_start_steps, 1):
@@ -96,6 +101,7 @@ def run(
             kept = f"The last good checkpoint is {folder.checkpoint}."
             raise Fault(f"Training stopped at step {step}. {fault} {kept}") from fault
 
+    refuse_changed_data(data, data_digests(settings))
     test("after")
     if settings.self_play and tasks.tests:
         results["versus_start"] = versus_start(learner, tasks.tests)

@@ -20,6 +20,7 @@ _MAX_BYTES = 2**18
 _ENV_FIELDS = ("id", "options", "weight")
 _COUNTS = {"groups", "group_size", "max_tokens", "max_context", "window", "epochs", "minibatches"}
 _COUNTS |= {"batch_size", "pack_tokens", "checkpoint_every", "keep_checkpoints", "threads"}
+_OWN_TEMPLATE_OPTIONS = {"conversation", "messages", "tokenize", "add_generation_prompt"}
 _SHARES = ("gamma", "gae_lambda", "clip_low")
 
 
@@ -133,6 +134,11 @@ class Settings:
                 "The tiny model has no pretrained weights to adapt. Set 'lora_rank' to 0.",
             ),
             (
+                not _OWN_TEMPLATE_OPTIONS.isdisjoint(self.template_options),
+                "The trainer sets these itself, so take them out of 'template_options': "
+                f"{', '.join(sorted(_OWN_TEMPLATE_OPTIONS & set(self.template_options)))}.",
+            ),
+            (
                 self.curriculum == "none" and bool(self.curriculum_options),
                 "'curriculum_options' needs a 'curriculum': ladder or bandit.",
             ),
@@ -175,6 +181,10 @@ def load_settings(
 class _Loader(yaml.SafeLoader):
     """Reads 1e-5 as a number, which YAML 1.1 does not, and refuses a key given twice."""
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        # Built depth first, a value that holds itself is an error rather than a loop.
+        return super().construct_object(node, deep=True)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
         if len(set(keys)) < len(keys):
@@ -199,7 +209,7 @@ def _read(recipe: str) -> dict[str, Any]:
             raise UsageError(f"It is over {_MAX_BYTES // 1024} KiB, so it is not a recipe.")
         values = yaml.load(text, _Loader)
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
-        raise UsageError(f"Cannot read the recipe {recipe}: {describe(error)}") from error
+        raise UsageError(f"Cannot read the recipe {recipe}: {_why_unreadable(error)}") from error
     if not isinstance(values, dict):
         raise UsageError(f"{recipe} must hold settings, one 'name: value' a line.")
     if values.pop("format_version", 1) != 1:
@@ -208,6 +218,14 @@ def _read(recipe: str) -> dict[str, Any]:
     if base is not None and base not in recipe_names():
         raise unknown("recipe to extend", base, recipe_names())
     return _changed(_read(base), values) if base else values
+
+
+def _why_unreadable(error: Exception) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark):
+        return f"line {mark.line + 1}, column {mark.column + 1}: {error.problem}."
+    if isinstance(error, yaml.reader.ReaderError):
+        return "It is not plain text in UTF-8. Save it as that."
+    return f"{error.strerror}." if isinstance(error, OSError) else describe(error)
 
 
 def _changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

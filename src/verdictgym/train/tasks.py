@@ -1,6 +1,8 @@
 """What a run trains on and what it is tested on, checked before any model is loaded."""
 
-from collections.abc import Mapping
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +52,34 @@ def plan_tasks(settings: Settings) -> Tasks:
         tests += rows
         held_out &= apart
     return Tasks(source, demonstrations, tests, held_out)
+
+
+def data_digests(settings: Settings) -> dict[str, str]:
+    """A digest of each file that an environment's options name."""
+    digests = {}
+    for name in dict.fromkeys(_texts([*settings.envs, *settings.eval_envs])):
+        if os.path.isfile(path := os.path.expanduser(name)):
+            with open(path, "rb") as file:
+                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def refuse_changed_data(earlier: Mapping[str, str], now: Mapping[str, str]) -> None:
+    """Tasks are known by their place in a file, so before and after would test different ones."""
+    for name, digest in earlier.items():
+        if now.get(name) != digest:
+            raise UsageError(
+                f"{name} has changed since this run began. Restore it and resume, or begin a new "
+                "run in another folder, with this run's folder as its 'model'."
+            )
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str | os.PathLike):
+        yield os.fspath(value)
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
 
 
 def _source(entry: Mapping[str, Any], settings: Settings) -> Source:
