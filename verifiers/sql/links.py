@@ -28,7 +28,7 @@ def find_links(tables: dict[str, Table], hints: Hints) -> dict[str, list[Link]]:
     by_name = _key_names(tables)
     for key, table in tables.items():
         for position, column in enumerate(table.columns):
-            target = by_name.get(_plain(column.name))
+            target = by_name.get(plain_name(column.name))
             if target and target[0] != key:
                 link = Link((position,), target[0], (target[1],))
                 if _holds(tables, key, link):
@@ -74,7 +74,7 @@ def _text(value: object) -> str:
     return str(value).removesuffix(".0")
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return name.lower().replace("_", "").replace(" ", "")
 
 
@@ -83,8 +83,8 @@ def _key_names(tables: dict[str, Table]) -> dict[str, Place]:
     names: dict[str, Place] = {}
     for key, table in sorted(tables.items(), key=lambda item: item[1].size):
         if len(table.primary) == 1:
-            own = _plain(table.columns[table.primary[0]].name)
-            stems = [_plain(key), _plain(key).removesuffix("s")]
+            own = plain_name(table.columns[table.primary[0]].name)
+            stems = [plain_name(key), plain_name(key).removesuffix("s")]
             distinctive = own.endswith(("id", "code", "key")) and own not in ("id", "code", "key")
             for name in [own] if distinctive else [stem + own for stem in stems]:
                 names[name] = key, table.primary[0]

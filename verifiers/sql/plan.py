@@ -12,21 +12,23 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
+from verdictgym.verifiers.sql.boundaries import Setting, boundary
 from verdictgym.verifiers.sql.database import Database
+from verdictgym.verifiers.sql.derived import Rule, find_copies, find_rules
 from verdictgym.verifiers.sql.engine import QueryFailed, Row
 from verdictgym.verifiers.sql.hints import Hints, Place, Test
 from verdictgym.verifiers.sql.links import find_links
-from verdictgym.verifiers.sql.schema import Link, Table, tidy
+from verdictgym.verifiers.sql.schema import EVIDENCE_ROWS, Link, Table, tidy
 from verdictgym.verifiers.sql.tokens import quote
 from verdictgym.verifiers.sql.values import invented, near
 
-# From this many rows on, a pattern in a table's data is taken as a rule and not as chance.
-_EVIDENCE_ROWS = 50
 # A column of text in which this share of the values differ is taken to hold names.
 _NAME_SHARE = 0.7
 # Real rows that pass a test are fetched when the sample may have missed them.
 _WITNESSES = 3
-_MAX_TESTS = 30
+_MAX_TESTS, _MAX_FORMULAS = 30, 6
+# Two columns are a key together if chance alone would have repeated this many of their pairs.
+_MISSING_REPEATS = 10
 _IDENTIFIER = re.compile(r"(?i:(?:^|[_ ])(?:id|key|code|no))$|[a-z](?:ID|Id)$")
 
 
@@ -63,24 +65,40 @@ class TablePlan:
     total: list[Link]
     #: Pairs of columns that never hold the same value, as a person is not their own friend.
     differing: list[tuple[int, int]]
+    #: Columns that are computed from others, and columns that are copied from a parent's.
+    rules: list[Rule]
+    copies: dict[int, tuple[Link, int]] = field(default_factory=dict)
 
 
-def make_plan(database: Database, hints: Hints) -> dict[str, TablePlan]:
-    """A plan for each table, parents before their children."""
+def make_plan(database: Database, hints: Hints) -> tuple[dict[str, TablePlan], list[Setting]]:
+    """A plan for each table, parents first, and values that several columns should hold at once."""
     tables = database.schema.tables
     links = find_links(tables, hints)
+    copies = find_copies(database, links, {*hints.tests, *hints.grouped})
+    # To find where its values come from, a copied column is followed like a foreign key.
+    sources = {key: [*some] for key, some in links.items()}
+    for (key, position), (link, target) in copies.items():
+        sources[key].append(Link((position,), link.parent, (target,)))
     # A schema that declares UNIQUE and NOT NULL where it means them can be taken at its word.
     careful = any(len(table.keys) > bool(table.primary) for table in tables.values())
     # A column that others refer to is varied with them, whether or not the reference names it.
-    targets = {(one.parent, i) for some in links.values() for one in some for i in one.targets}
+    targets = {(one.parent, i) for some in sources.values() for one in some for i in one.targets}
     paired = [place for pair in hints.joined + hints.compared for place in pair]
     probed = {*hints.tests, *hints.grouped, *hints.averaged, *targets, *paired}
     plans = {key: _plan_table(key, tables, links[key], hints, probed, careful) for key in links}
+    for (key, position), source in copies.items():
+        plans[key].copies[position] = source
+    settings = [
+        {_root(place, sources): value for place, value in setting.items()}
+        for formula in hints.formulas[:_MAX_FORMULAS]
+        for setting in boundary(formula, tables)
+    ]
     with closing(sqlite3.connect(":memory:")) as scratch:
-        for (key, position), tests in _lift_tests(hints, links).items():
-            _plant(database, scratch, plans[key], position, tests[:_MAX_TESTS])
+        for place, tests in _lift_tests(hints, sources).items():
+            solved = [setting[place] for setting in settings if [*setting] == [place]]
+            _plant(database, scratch, plans[place[0]], place[1], tests[:_MAX_TESTS], solved)
     for first, second in hints.joined + hints.compared:
-        ends = [_root(place, links) for place in (first, second)]
+        ends = [_root(place, sources) for place in (first, second)]
         if ends[0] != ends[1]:
             one, other = (plans[key].columns[position] for key, position in ends)
             shared = one.values[:2] + other.values[:1]
@@ -91,7 +109,7 @@ def make_plan(database: Database, hints: Hints) -> dict[str, TablePlan]:
         if all(isinstance(value, int) for value in column.values) and not column.unique:
             low = min(column.values)
             column.close = (low, low + 1) if low < max(column.values) else ()
-    return plans
+    return plans, [setting for setting in settings if len(setting) > 1]
 
 
 def _plan_table(
@@ -103,7 +121,7 @@ def _plan_table(
     careful: bool,
 ) -> TablePlan:
     table = tables[key]
-    small = len(table.rows) < _EVIDENCE_ROWS
+    small = len(table.rows) < EVIDENCE_ROWS
     declares = any(c.not_null for i, c in enumerate(table.columns) if i not in table.primary)
     trusted = small and declares
     linked = {position for link in links for position in link.columns}
@@ -136,6 +154,11 @@ def _plan_table(
         if not small and position in probed and position not in linked:
             plan.followers = _followers(table, position, set(columns))
             plan.donors = {row[position]: row for row in table.rows}
+    tested = [position for position in columns if (key, position) in hints.tests]
+    keys += [pair for pair in combinations(tested, 2) if _seems_a_key(table, pair)]
+    computed = [place for formula in hints.formulas for place in formula.places]
+    moved = probed | {position for name, position in [*computed, *hints.ranked] if name == key}
+    rules = find_rules(table, moved - linked, linked)
     if not keys and len(table.columns) > 1 and len(set(table.rows)) == len(table.rows):
         keys.append(tuple(range(len(table.columns))))
     total = [
@@ -150,13 +173,24 @@ def _plan_table(
         and len(table.rows) > 3
         and all(row[one.columns[0]] != row[other.columns[0]] for row in table.rows)
     ]
-    return TablePlan(table, rows, key in hints.tables, links, columns, keys, total, differing)
+    return TablePlan(
+        table, rows, key in hints.tables, links, columns, keys, total, differing, rules
+    )
+
+
+def _seems_a_key(table: Table, pair: tuple[int, int]) -> bool:
+    """Whether two columns evidently pick out one row, as a year and a round do."""
+    if not EVIDENCE_ROWS <= len(table.rows) == table.size:
+        return False
+    firsts, seconds = ([row[position] for row in table.rows] for position in pair)
+    by_chance = table.size**2 / (2 * len(set(firsts)) * len(set(seconds)))
+    return by_chance >= _MISSING_REPEATS and len({*zip(firsts, seconds, strict=True)}) == table.size
 
 
 def _seems_unique(table: Table, place: Place, seen: list[Any], linked: bool, hints: Hints) -> bool:
     """Whether a column with the non-null values `seen` is unique, though it is not declared so."""
-    kinds, small = len(set(seen)), len(table.rows) < _EVIDENCE_ROWS
-    if kinds == len(seen) >= _EVIDENCE_ROWS:
+    kinds, small = len(set(seen)), len(table.rows) < EVIDENCE_ROWS
+    if kinds == len(seen) >= EVIDENCE_ROWS:
         return True
     if kinds < 2 or place in hints.repeating or any(place[1] in key for key in table.keys):
         return False
@@ -170,7 +204,7 @@ def _seems_unique(table: Table, place: Place, seen: list[Any], linked: bool, hin
 
 def _followers(table: Table, position: int, varied: set[int]) -> list[int]:
     kinds = len({row[position] for row in table.rows})
-    if len(table.rows) - kinds < _EVIDENCE_ROWS // 2:
+    if len(table.rows) - kinds < EVIDENCE_ROWS // 2:
         return []
     return [
         other
@@ -204,6 +238,7 @@ def _plant(
     plan: TablePlan,
     position: int,
     tests: list[Test],
+    solved: list[Any],
 ) -> None:
     table, column = plan.table, plan.columns[position]
     seen = [row[position] for row in table.rows if row[position] is not None]
@@ -215,8 +250,8 @@ def _plant(
             if row[position] is not None and row[position] not in column.values:
                 column.values.append(row[position])
                 seen.append(row[position])
-    planted = [value for test in tests for value in near(test, seen)]
-    if len(seen) < _EVIDENCE_ROWS and {*column.values} <= {*planted} and len(tests) > 1:
+    planted = [value for test in tests for value in near(test, seen)] + solved
+    if len(seen) < EVIDENCE_ROWS and {*column.values} <= {*planted} and len(tests) > 1:
         planted += invented(seen, table.columns[position].affinity, 1)  # one that fails them all
     candidates = [*planted, *column.values, *[None] * column.nullable]
     # SQLite itself says what passes, under the column's own affinity and collation.

@@ -10,8 +10,10 @@ from verdictgym.verifiers.sql.tokens import quote
 # Runs of neighbouring rows show repeated keys, and spreading the runs shows the range of values.
 _RUNS, _RUN_ROWS = 20, 15
 SAMPLE_ROWS = _RUNS * _RUN_ROWS
+# From this many rows on, a pattern in a table's data is taken as a rule and not as chance.
+EVIDENCE_ROWS = 50
 # Longer values are cut in samples, which keeps variants small.
-_VALUE_CHARS = 400
+VALUE_CHARS = 400
 _MAX_OBJECTS = 100_000
 _NEEDS_SQLITE = re.compile(r"\b(?:check|collate|generated|as)\b", re.IGNORECASE)
 
@@ -80,13 +82,15 @@ def definitions(engine: Engine) -> list[Row]:
 
 
 def read_schema(engine: Engine) -> Schema:
-    found = definitions(engine)
+    found = [(kind, _writable(name), _writable(sql)) for kind, name, sql in definitions(engine)]
     described = {}
     for kind, name, statement in found:
         if kind == "table":
             try:
                 columns = _ask(engine, f"PRAGMA table_xinfo({quote(name)})")
             except QueryFailed:  # a virtual table whose module is missing
+                continue
+            if not columns:  # a name that is not UTF-8, which no query can spell
                 continue
             described[name.lower()] = name, statement, [one for one in columns if one[6] != 1]
     tables = {key: _read_table(engine, key, described) for key in described}
@@ -99,10 +103,11 @@ def tidy(row: Row) -> Row:
 
 
 def _tidy_value(value: str | bytes) -> str | bytes:
-    value = value[:_VALUE_CHARS]
-    if isinstance(value, bytes) or value.isascii():
-        return value
-    return value.encode(errors="backslashreplace").decode()
+    return value[:VALUE_CHARS] if isinstance(value, bytes) else _writable(value[:VALUE_CHARS])
+
+
+def _writable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _ask(engine: Engine, query: str, rows: int = _MAX_OBJECTS) -> list[Row]:
@@ -113,7 +118,7 @@ def _read_table(engine: Engine, key: str, described: dict[str, Any]) -> Table:
     name, statement, info = described[key]
     columns = tuple(
         Column(
-            name=one[1],
+            name=_writable(one[1]),
             affinity=_affinity(one[2]),
             not_null=bool(one[3] or one[5]),
             generated=one[6] > 1,
@@ -136,7 +141,7 @@ def _read_table(engine: Engine, key: str, described: dict[str, Any]) -> Table:
         if origin == "c":
             intricate = True
             listed = _ask(engine, "SELECT name, sql FROM sqlite_master WHERE type = 'index'")
-            statements.append(dict(listed)[index])
+            statements.append(_writable(dict(listed)[index]))
     links = _links(engine, key, described)
     rows = tuple(map(tidy, _sample(engine, name)))
     size = len(rows)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from random import Random
 
 from verdictgym.core.seeding import derive_seed
+from verdictgym.verifiers.sql.compare import in_any_order, matches
 from verdictgym.verifiers.sql.database import Database
 from verdictgym.verifiers.sql.engine import Budget, Engine, OverBudget, QueryFailed, Result, Row
 from verdictgym.verifiers.sql.expectation import Expectation
@@ -14,8 +15,14 @@ from verdictgym.verifiers.sql.mutants import mutants
 from verdictgym.verifiers.sql.plan import make_plan
 from verdictgym.verifiers.sql.schema import Schema
 from verdictgym.verifiers.sql.store import Variant, build_database, build_store, read_variant
-from verdictgym.verifiers.sql.tokens import ending, words
-from verdictgym.verifiers.sql.variants import crowd_recipes, draw_variant, recipes
+from verdictgym.verifiers.sql.tokens import ending, with_totals, words
+from verdictgym.verifiers.sql.variants import (
+    crowd_recipes,
+    date_recipes,
+    draw_variant,
+    mean_recipes,
+    recipes,
+)
 
 # More are drawn, this many times at most, while a near miss of the reference goes unnoticed or too
 # few variants give it something to return.
@@ -37,9 +44,10 @@ class Suite:
         self.query, self.ending = query, ending(query)
         self.schema: Schema = database.schema
         hints = read_hints(query, self.schema)
-        plans = make_plan(database, hints)
+        plans, settings = make_plan(database, hints)
         rng = Random(derive_seed(query))
-        wanted = recipes(plans, hints, rng) + crowd_recipes(plans, hints)
+        wanted = recipes(plans, settings, hints, rng) + crowd_recipes(plans, hints)
+        wanted += mean_recipes(plans, hints) + date_recipes(plans, hints, rng)
         survivors, telling = mutants(query), 0
         variants: list[Variant] = []
         for attempt in range(_ROUNDS):
@@ -58,10 +66,8 @@ class Suite:
         if attempt:
             self._keep(variants)
         self.cells = sum(len(rows) * len(rows[0]) for v in variants for rows in v.values() if rows)
-        #: Whether no variant changed the reference's result, so that agreeing proves little.
-        self.blind = all(one.result.rows == original for _, one in self.cases) or (
-            not telling and _is_nothing(original)
-        )
+        #: Whether the reference gives the same on every variant, so that agreeing proves little.
+        self.blind = not telling or all(one.result.rows == original for _, one in self.cases)
         self._excuses: dict[int, Container[int]] = {}
 
     def difference(self, response: str, *, fresh: bool = False) -> str | None:
@@ -83,7 +89,10 @@ class Suite:
                 continue
             reason = f"On variant {expected.variant + 1} of the database, {difference}."
             if not self._is_excused(engine, expected, found):
-                return reason
+                agrees, spent = self._agrees_in_totals(response, engine, expected, found)
+                seconds += spent
+                if not agrees:
+                    return reason
             excused.append(reason)
         # A reference that is arbitrary nearly everywhere must not let a constant through.
         if excused and len(excused) > _EXCUSABLE * sum(
@@ -131,6 +140,23 @@ class Suite:
         difference = expected.difference(engine, found)
         longer = len(found.rows) > len(rows)
         return None if longer and expected.keeps_whole_tie(engine, found.rows) else difference
+
+    def _agrees_in_totals(
+        self, response: str, engine: Engine, expected: Expectation, found: Result
+    ) -> tuple[bool, float]:
+        """Whether two one-row results differ only because a SUM of no rows is NULL and not 0.
+
+        Also the CPU time that the response took to show it.
+        """
+        rows = expected.result.rows
+        if len(rows) == len(found.rows) == 1 and None in rows[0] + found.rows[0]:
+            with suppress(QueryFailed):
+                ours, theirs = (
+                    engine.run(with_totals(query), _BUDGET, 1, expected.variant)
+                    for query in (self.query, response)
+                )
+                return matches(theirs.rows, in_any_order(ours.rows)), theirs.seconds
+        return False, 0.0
 
     def _is_excused(self, engine: Engine, expected: Expectation, found: Result) -> bool:
         """Whether the reference's own result on this variant is a matter of chance.

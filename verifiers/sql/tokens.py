@@ -9,6 +9,7 @@ _TOKEN = re.compile(
     r"""|[0-9]+\.[0-9]*|\.[0-9]+|[\w$\x80-\U0010ffff]+|[<>!=]=|<>|\|\||<<|>>|->>?|\S)""",
     re.DOTALL,
 )
+_BRACKET = re.compile(r"\s*\(")
 _LIMIT = re.compile(r"limit ([0-9]{1,18})(?: (offset|,) ([0-9]{1,18}))?")
 
 
@@ -48,6 +49,16 @@ def words(query: str) -> list[str]:
 
 def without_distinct(query: str) -> str:
     return _TOKEN.sub(lambda match: "" if match[0].lower() == "distinct" else match[0], query)
+
+
+def with_totals(query: str) -> str:
+    """The query with TOTAL for SUM, which is 0 over no rows."""
+
+    def swap(match: re.Match[str]) -> str:
+        called = match[0].lower() == "sum" and _BRACKET.match(query, match.end())
+        return "total" if called else match[0]
+
+    return _TOKEN.sub(swap, query)
 
 
 def ending(query: str) -> Ending:

@@ -21,8 +21,13 @@ _CATEGORY_ROWS = 30
 def near(test: Test, seen: Sequence[Any]) -> Iterator[Any]:
     """Values at and around the literals of `test`, for a column with the non-null values `seen`."""
     # Where 201312 is a month, 201313 is no neighbour of it.
-    compact = len(seen) > 3 and all(_COMPACT_DATE.fullmatch(str(value)) for value in seen)
+    compact = is_compact(seen)
     return (v for v in _near(test, seen) if not compact or _COMPACT_DATE.fullmatch(str(v)))
+
+
+def is_compact(seen: Sequence[Any]) -> bool:
+    """Whether these are dates with no separators."""
+    return len(seen) > 3 and all(_COMPACT_DATE.fullmatch(str(value)) for value in seen)
 
 
 def _near(test: Test, seen: Sequence[Any]) -> Iterator[Any]:
@@ -131,6 +136,8 @@ def _dates(text: str, like: str, test: Test) -> Iterator[str]:
 def _matches(pattern: str, core: str, seen: Sequence[Any]) -> Iterator[str]:
     """Text with the fixed part of a pattern alone, first, last and in the middle."""
     core = re.sub("[%*]", " ", core)
+    if _is_category(seen) and any(core.lower() in str(value).lower() for value in seen):
+        return
     if seen and not any(letter.isalpha() for letter in core + str(seen[0])):
         like = str(seen[0])
         core = core.replace("_", "1")

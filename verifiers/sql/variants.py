@@ -5,22 +5,28 @@ rows of their parents, so that even a long chain of joins and filters returns so
 """
 
 import sqlite3
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import product, zip_longest
 from random import Random
 from typing import Any, NamedTuple
 
+from verdictgym.verifiers.sql.boundaries import Setting
 from verdictgym.verifiers.sql.engine import Row
 from verdictgym.verifiers.sql.hints import Hints, Place
 from verdictgym.verifiers.sql.plan import ColumnPlan, TablePlan
+from verdictgym.verifiers.sql.scales import moments, scale_of
 from verdictgym.verifiers.sql.schema import Link, Table
 from verdictgym.verifiers.sql.store import Variant, insert_rows
 from verdictgym.verifiers.sql.values import invented
 
 # A count or LIMIT beyond this is left to the real database, to keep variants small.
-_MAX_ROWS = 200
+_MAX_ROWS, _MAX_CROWD = 200, 500
+# With one of this many values a step off, their mean is lost in rounding to two more decimals.
+_LOPSIDED = 211
 # These bound the cost of a check, which runs the response on every variant.
 _MAX_CROWDS, _MAX_PROBES = 9, 48
+_SIZES = 3, 5, 8, 10, 13
 
 
 class Recipe(NamedTuple):
@@ -29,7 +35,7 @@ class Recipe(NamedTuple):
     Tested columns mostly hold values that pass. The exception is `probed`, where about half of the
     rows hold `value`; with `mixed`, every column mixes values that pass and fail, and with
     `failing` most fail. Exactly `crowd` rows share one value of the column `crowded`. With `close`,
-    averaged columns hold values that are one apart.
+    averaged columns hold values that are one apart. `given` has the first values of some columns.
     """
 
     probed: Place | None = None
@@ -41,6 +47,7 @@ class Recipe(NamedTuple):
     crowded: Place | None = None
     crowd: int = 0
     close: bool = False
+    given: Mapping[Place, Sequence[Any]] = {}
 
 
 def crowd_recipes(plans: dict[str, TablePlan], hints: Hints) -> list[Recipe]:
@@ -51,14 +58,45 @@ def crowd_recipes(plans: dict[str, TablePlan], hints: Hints) -> list[Recipe]:
         for key, position in dict.fromkeys(hints.grouped + joins)
         if (key, position) in hints.columns and not plans[key].columns[position].unique
     ]
-    sizes = [n + d for d in (0, 1, -1) for n in hints.counts if 1 < n + d <= _MAX_ROWS]
+    sizes = [n + d for d in (0, 1, -1) for n in hints.counts if 1 < n + d <= _MAX_CROWD]
     recipes = [
         Recipe(rows=n + 3, crowded=place, crowd=n) for n, place in product(sizes, places[:3])
     ]
     return recipes[:_MAX_CROWDS]
 
 
-def recipes(plans: dict[str, TablePlan], hints: Hints, rng: Random) -> list[Recipe]:
+def mean_recipes(plans: dict[str, TablePlan], hints: Hints) -> list[Recipe]:
+    """Variants in which a mean is just beside one of its values, or the literal that it meets."""
+    found = []
+    for place in sorted(hints.averaged)[:2] if hints.weighs_means else ():
+        column = plans[place[0]].columns[place[1]]
+        centre = next(v for v in [*column.planted, *column.values[::-1]] if v is not None)
+        scale = scale_of(centre, column.values)
+        half = _LOPSIDED // 2
+        for off in (1, -1) if scale else ():
+            steps = [half + 1, *range(-half, half)] if column.unique else [1] + [0] * 2 * half
+            if scale and (values := scale.around(*(off * step for step in steps))):
+                size = len(values)
+                found.append(Recipe(kinds=1, rows=size, crowd=size, given={place: values}))
+    return found
+
+
+def date_recipes(plans: dict[str, TablePlan], hints: Hints, rng: Random) -> list[Recipe]:
+    """Variants in which dates are ranked that differ only in their day, or their second."""
+    given = {}
+    for key, position in sorted(hints.ranked - hints.tests.keys()):
+        seen = [row[position] for row in plans[key].rows if row[position] is not None]
+        if seen and (scale := moments(seen[0], seen)):
+            given[key, position] = scale.around(*range(max(_SIZES)))
+    return [
+        Recipe(given={place: rng.sample(values, len(values)) for place, values in given.items()})
+        for _ in range(3 if given else 0)
+    ]
+
+
+def recipes(
+    plans: dict[str, TablePlan], settings: list[Setting], hints: Hints, rng: Random
+) -> list[Recipe]:
     """Some variants of each general kind, and some for each value that the plan plants."""
     planted = [
         [Recipe((key, position), value) for value in column.planted]
@@ -75,10 +113,20 @@ def recipes(plans: dict[str, TablePlan], hints: Hints, rng: Random) -> list[Reci
     if any(column.close for plan in plans.values() for column in plan.columns.values()):
         general += [Recipe(close=True)] * 3
     reach = min(max([hints.reach, *(n for n in hints.counts if n < 10)]), _MAX_ROWS)
-    return [
+    wanted = [
         one._replace(rows=reach + 3) if reach > 2 and rng.random() < 0.35 else one
         for one in general + probes[:_MAX_PROBES]
     ]
+    if not settings:
+        return wanted
+    joint = [
+        Recipe(failing=failing, given={place: [value] * rows for place, value in setting.items()})
+        for setting in settings
+        for rows, failing in ((1, False), (3, hints.alternatives))
+    ]
+    # Real rows may all fail a formula, and would then hide what the other probes are for.
+    helped = [one._replace(given=rng.choice(joint).given) for one in probes[:_MAX_PROBES:2]]
+    return wanted + joint + helped
 
 
 def draw_variant(plans: dict[str, TablePlan], recipe: Recipe, rng: Random) -> Variant:
@@ -88,7 +136,7 @@ def draw_variant(plans: dict[str, TablePlan], recipe: Recipe, rng: Random) -> Va
         if key in parents:
             size = max(rng.randint(2, 6), recipe.rows)
         elif plan.used:
-            size = max(rng.choice((3, 5, 8, 10, 13)), recipe.rows)
+            size = max(rng.choice(_SIZES), recipe.rows)
         else:
             size = 4
         variant[key] = _Draw(key, plan, recipe, variant, rng).rows(size)
@@ -132,15 +180,29 @@ class _Draw:
         linked = {position for link in links for position in link.columns}
         for position, column in plan.columns.items():
             if position not in linked:
-                columns[position] = values = self.values(position, column, size)
-                for follower in column.followers:
-                    rows = map(column.donors.get, values, base)
+                columns[position] = self.values(position, column, size)
+        for (key, position), given in self.recipe.given.items():
+            if key == self.key:
+                columns[position][: len(given)] = given[:size]
+        for position, column in plan.columns.items():
+            for follower in column.followers:
+                if (self.key, follower) not in self.recipe.given:
+                    rows = map(column.donors.get, columns[position], base)
                     columns[follower] = [row[follower] for row in rows]
         for link in links:
             chosen = self.parents(link, size)
-            for position, target in zip(link.columns, link.targets, strict=True):
+            copied = [(i, target) for i, (via, target) in plan.copies.items() if via == link]
+            for position, target in [*zip(link.columns, link.targets, strict=True), *copied]:
                 columns[position] = [row and row[target] for row in chosen]
+        for rule in plan.rules:
+            columns[rule.position] = [rule.value(row) for row in zip(*columns, strict=True)]
         return _admitted(plan, list(zip(*columns, strict=True)))
+
+    def free_key_parts(self) -> set[int]:
+        """The columns of the primary key that are neither foreign keys nor tested."""
+        plan = self.plan
+        linked = {position for link in plan.links for position in link.columns}
+        return {i for i in plan.table.primary if i not in linked and not plan.columns[i].planted}
 
     def kinds(self, size: int) -> int:
         """Few kinds of value make duplicates and ties; many make a clear winner."""
@@ -150,14 +212,17 @@ class _Draw:
         rng, recipe, place = self.rng, self.recipe, (self.key, position)
         if recipe.close and column.close:
             return rng.choices(column.close, k=size)
-        if column.unique:
+        # A crowd shares one part of a composite key, so its rows must differ in the rest.
+        apart = recipe.crowd and place != recipe.crowded and position in self.free_key_parts()
+        unique = column.unique or apart
+        if unique:
             values = rng.sample(column.values, min(size, len(column.values)))
         else:
             values = rng.choices(rng.choices(column.values, k=self.kinds(size)), k=size)
         if column.planted:
-            spare = values if column.unique else []
+            spare = values if unique else []
             values = self.planted(place, column, values, size) + spare
-        if column.unique:
+        if unique:
             values = list(dict.fromkeys(values))[:size]
             if len(values) < size:
                 affinity = self.plan.table.columns[position].affinity
@@ -198,14 +263,17 @@ class _Draw:
         rows = [row for row in self.variant[link.parent] if row[link.targets[0]] is not None]
         if not rows:
             return [None] * size
+        in_key = any(link.columns[0] in members for members in self.plan.keys)
         if link.columns in self.plan.keys:
             chosen = sorted(rng.sample(range(len(rows)), min(size, len(rows))))
             chosen += chosen[:1] * (size - len(chosen))
         elif (self.key, link.columns[0]) == recipe.crowded:
             chosen = ([0] * recipe.crowd + [1 + n for n in range(size)])[:size]
         elif recipe.crowded and recipe.crowded[0] == self.key:
-            in_key = any(link.columns[0] in members for members in self.plan.keys)
             chosen = list(range(1, size + 1)) if in_key or rng.random() < 0.5 else [0] * size
+        elif recipe.crowd and recipe.given:  # the values of one mean, so of one group
+            spread = in_key and link == self.plan.links[-1] and not self.free_key_parts()
+            chosen = list(range(size)) if spread else [0] * size
         else:
             skew = rng.choice((1, 1.5, 2.5))
             chosen = [int(len(rows) * rng.random() ** skew) for _ in range(size)]
@@ -249,9 +317,10 @@ def _admitted(plan: TablePlan, rows: list[Row]) -> list[Row]:
             key = row[members[0]] if len(members) == 1 else tuple([row[i] for i in members])
             kept.setdefault((None, number) if key is None else key, row)
         rows = list(kept.values())
-    for link in plan.links:
-        if plan.table.columns[link.columns[0]].not_null:
-            rows = [row for row in rows if row[link.columns[0]] is not None]
+    filled = [link.columns[0] for link in plan.links] + [rule.position for rule in plan.rules]
+    for position in [*filled, *plan.copies]:
+        if plan.table.columns[position].not_null:
+            rows = [row for row in rows if row[position] is not None]
     return _admitted_by_sqlite(plan.table, rows) if plan.table.intricate else rows
 
 

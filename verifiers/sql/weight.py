@@ -17,7 +17,11 @@ _SCRIPT_CHARS = 200_000
 # Copying this many terms takes SQLite a fraction of a second.
 _MAX_TERMS = 1_000_000
 # printf() can loop for seconds in one call, and random() needs the child's seeded version.
-_HEAVY_CALL = re.compile(r"""(?:printf|format|random)["`\]]?[\s\ufeff]*(?:\(|--|/\*)""")
+# A format for one number, such as '%.2f', is bounded by its own text.
+_HEAVY_CALL = re.compile(
+    r"(?:(?:printf|format)(?!\( ?'%[0-9]?(?:\.[0-9])?[df](?:%%)?' ?,)|random)"
+    r"""["`\]]?[\s\ufeff]*(?:\(|--|/\*)"""
+)
 # A match inside a string costs only a child.
 _COMPUTING = re.compile(r"\b(?:select|with|as|default|check|index|returning)\b|\|\|")
 _ENDS_A_COLUMN = {",", ")", "select", "values", "from", "where"}

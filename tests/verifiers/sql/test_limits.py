@@ -138,8 +138,11 @@ TEN = "+".join("a" * 10)
         )
         + f" SELECT 1 FROM {','.join(['c3'] * 60)}",
         "SELECT printf \ufeff('%.*c', 2000000000, 'x')",
+        "SELECT printf('%.2000000000f', 1)",
+        "SELECT printf('%d' || '%.*c', 1, 2000000000, 'x')",
+        "SELECT printf('%.2f', 1), format('%.*c', 2000000000, 'x')",
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_short_query_that_could_swell_is_kept_out_of_this_process(query):
     assert not is_light(query)
@@ -154,6 +157,10 @@ def test_a_long_chain_of_ordinary_steps_stays_in_this_process():
     step = "{}, c{} AS (SELECT x.a, SUM(x.b) AS b FROM c{} x WHERE x.b > 3 GROUP BY x.a)"
     query = layers(lambda head, n: step.format(head, n + 1, n), "WITH c0 AS (SELECT * FROM t)")
     assert is_light(f"{query} SELECT a FROM c7 WHERE b = (SELECT MAX(b) FROM c7)")
+
+
+def test_formatting_one_number_stays_in_this_process():
+    assert is_light("SELECT printf('%.2f%%', AVG(a)) FROM t")
 
 
 def test_the_variants_share_one_allowance_of_time(path, monkeypatch):

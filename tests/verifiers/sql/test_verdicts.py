@@ -137,7 +137,7 @@ def test_queries_that_use_row_ids_or_unsafe_functions_are_varied_too():
     query = "SELECT id FROM ship WHERE crew >= 25"
     assert verdict("SELECT rowid FROM ship WHERE crew > 24", query).correct
     assert not verdict("SELECT rowid FROM ship WHERE crew > 25", query).correct
-    assert not verdict("SELECT id FROM ship WHERE printf('%d', crew) + 0 > 25", query).correct
+    assert not verdict("SELECT id FROM ship WHERE printf('%s', crew) + 0 > 25", query).correct
 
 
 def test_threads_agree_with_one_another():

@@ -1,0 +1,75 @@
+"""References that compute, as BIRD's do, against right rewrites and near misses.
+
+In `rewrites.txt`, each reference is followed by responses that are right (+) and wrong (-). The
+labels are model-labelled. The wrong ones agree with the reference on the database itself.
+"""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import pytest
+
+import verdictgym as vg
+
+BLOCKS = Path(__file__).with_name("rewrites.txt").read_text().split("\n\n")
+CASES = [
+    pytest.param(query, line[2:], line[0] == "+", id=f"{block}.{number}")
+    for block, (query, *lines) in enumerate(map(str.splitlines, BLOCKS))
+    for number, line in enumerate(lines)
+]
+SCHEMA = """
+    CREATE TABLE site(id INTEGER PRIMARY KEY, name TEXT, region TEXT, block INT, plot INT,
+      seats INT, `Seats Taken` REAL, `Taken (%)` REAL, opened DATE, checked TEXT, rent TEXT,
+      notes TEXT);
+    CREATE TABLE visit(site_id INT REFERENCES site, day DATE, year INT, season TEXT, kind TEXT,
+      fee REAL, wait TEXT, `Region Name` TEXT, PRIMARY KEY (site_id, day)) WITHOUT ROWID;
+    CREATE VIEW roomy(label, room) AS SELECT name, seats FROM site WHERE seats > 900"""
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path, rng = tmp_path_factory.mktemp("sql") / "sites.sqlite", Random(0)
+
+    def day(year):
+        return f"{year}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.executescript(SCHEMA)
+        for n in range(200):
+            seats, region = rng.randrange(11, 1000, 2), f"Region {n % 7}"
+            taken = rng.randrange(seats)
+            site = n, f"Site {n}", region, n // 10, n % 10, seats, taken, 100 * taken / seats
+            site += day(rng.randint(1995, 2009)), f"{day(1900 + n)} 08:{n % 60:02}:00"
+            site += f"${rng.randint(1, 9000):,}.00", "x" * (2000 if n == 77 else 9)
+            connection.execute(f"INSERT INTO site VALUES (?{', ?' * 11})", site)
+            for year in range(2010, 2016):
+                visit = n, day(year), year, f"{year}/{year + 1}", rng.choice("abc")
+                visit += rng.randrange(400) / 4, f"{n % 3}:{rng.randint(21, 59)}.5", region
+                connection.execute(f"INSERT INTO visit VALUES (?{', ?' * 7})", visit)
+    return path
+
+
+@pytest.mark.parametrize(("query", "response", "right"), CASES)
+def test_the_variants_tell_a_rewrite_from_a_near_miss(path, query, response, right):
+    found = vg.verify("sql", response, {"query": query, "database": path})
+    assert found.status == ("correct" if right else "incorrect"), found.reason
+    assert "the given database" not in found.reason
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        "CREATE TABLE t(a INT CHECK (a > 0), b DEFAULT '@@'); CREATE VIEW v AS SELECT '@@'",
+        'CREATE TABLE t(a INT, "b@@"); CREATE TABLE "u@@"(c)',
+    ],
+)
+def test_a_schema_that_is_not_utf8_can_be_varied(tmp_path, schema):
+    path = tmp_path / "latin.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(f"{schema}; INSERT INTO t(a) VALUES (1), (9)")
+    path.write_bytes(path.read_bytes().replace(b"@@", "üé".encode("latin-1")))
+    reference = {"query": "SELECT a FROM t WHERE a >= 5", "database": path}
+    assert vg.verify("sql", "SELECT a FROM t WHERE NOT a < 5", reference).correct
+    assert "On variant" in vg.verify("sql", "SELECT a FROM t WHERE a > 5", reference).reason
