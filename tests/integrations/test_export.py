@@ -89,11 +89,12 @@ def test_the_command_writes_a_data_set_once_and_in_order(cli, tasks, tmp_path):
         ("trl", "a.csv", 1, "ends in .jsonl or .parquet"),
         ("trl", "a.jsonl", 0, "episodes"),
         ("trl", "tasks.jsonl", 1, "Give another --out"),
+        ("trl", "tasks.jsonl/a.jsonl", 1, "not a folder"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_written(tasks, format, out, episodes, message):
     options, before = {"tasks": str(tasks)}, tasks.read_text()
     with pytest.raises(vg.UsageError, match=message):
         made = records("math/Dataset-v0", format, options=options, episodes=episodes)
-        write_records(made, tasks.with_name(out), options)
+        write_records(made, tasks.parent / out, options)
     assert [path.read_text() for path in tasks.parent.iterdir()] == [before]

@@ -11,6 +11,7 @@ import verdictgym as vg
 from live_server import eventually, live_server
 from verdictgym.server.admission import Forbidden, admit_verifier_options
 from verdictgym.server.service import INLINE_BYTES
+from verdictgym.server.settings import Settings
 
 PLUGIN = Path(__file__).parent.parent / "support" / "gated_plugin.py"
 TOKEN = "a-token-for-these-tests"
@@ -110,6 +111,11 @@ def test_a_client_cannot_choose_what_is_the_operators(client, verifier, options,
 @pytest.mark.parametrize("body", [b"", b"\xff", b"[]", b"[" * 100_000, b'{"responses": 1}'])
 def test_a_malformed_body_is_a_400(client, body):
     assert client.post("/verify", content=body).status_code == 400
+
+
+def test_an_infinite_body_limit_is_a_usage_error():
+    with pytest.raises(vg.UsageError, match="max-body-mb"):
+        Settings(max_body_mb=float("inf"))
 
 
 def test_a_large_body_or_batch_is_a_413(client):

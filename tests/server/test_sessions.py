@@ -10,7 +10,7 @@ import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 
 import verdictgym as vg
 from live_server import eventually, live_server
@@ -64,6 +64,24 @@ def test_a_remote_environment_passes_check_env_forks_and_pickles(server):
         with env.fork() as fork, pickle.loads(pickle.dumps(env)) as copy:
             action = env.oracle_action()
             assert fork.step(action) == copy.step(action) == env.step(action)
+
+
+def test_an_interrupted_step_is_not_mistaken_for_the_next_answer(server, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with vg.connect(server.url, "games/Nim-v0") as env, vg.make("games/Nim-v0") as local:
+        assert env.reset(seed=1) == local.reset(seed=1)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(ClientConnection, "recv", interrupt)
+            env.step("junk")
+        assert env.step(local.oracle_action()) == local.step(local.oracle_action())
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1", "http://[", "http://127.0.0.1:abc"])
+def test_a_malformed_address_is_a_usage_error(url):
+    with pytest.raises(vg.UsageError, match="not a server's address"):
+        vg.connect(url, "games/Nim-v0")
 
 
 def test_a_data_set_under_the_root_is_served(server):

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from io import BytesIO
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -110,6 +110,7 @@ def openings(rows: Iterable[TaskRow]) -> Iterator[Opening]:
 
 def write_records(made: Iterable[Record], out: Path, options: Mapping[str, Any]) -> int:
     """Write Parquet or JSON lines, whole or not at all, and give the number of records."""
+    out = Path(os.path.expanduser(out))
     suffix, count = out.suffix.lower(), 0
     if suffix not in (".parquet", ".jsonl", ".json") or out.is_dir():
         raise UsageError(f"Cannot write {out}. Give a file name that ends in .jsonl or .parquet.")
@@ -126,7 +127,10 @@ def write_records(made: Iterable[Record], out: Path, options: Mapping[str, Any])
         if not count:
             raise UsageError("There is nothing to write. Give other options, or more --episodes.")
 
-    out.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        out.parent.mkdir(parents=True, exist_ok=True)
+    if not (os.path.isdir(out.parent) and os.access(out.parent, os.W_OK)):
+        raise UsageError(f"{out.parent} is not a folder that can be written. Give another --out.")
     write_whole(out, (_parquet if suffix == ".parquet" else _json_lines)(counted()))
     return count
 

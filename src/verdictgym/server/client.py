@@ -6,7 +6,7 @@ import os
 from contextlib import ExitStack, suppress
 from random import Random
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import gymnasium
 
@@ -49,12 +49,10 @@ class RemoteEnv(gymnasium.Env[str, str]):
     task_row: TaskRow
 
     def __init__(self, url: str, env_id: str, options: dict[str, Any], token: str | None) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in _SCHEMES or not parts.hostname:
-            raise UsageError(f"{url!r} is not a server's address. Write it as http://host:port.")
+        parts = _split(url)
         path = parts.path.rstrip("/").removesuffix("/ws")
         self._address = f"{_SCHEMES[parts.scheme]}://{parts.netloc}{path}/ws"
-        self._direct = is_loopback(parts.hostname)
+        self._direct = is_loopback(parts.hostname or "")
         self._token = token
         self._socket: Any = None
         self._stack = ExitStack()
@@ -153,6 +151,9 @@ class RemoteEnv(gymnasium.Env[str, str]):
                 reason = bytes(error.response.body).decode(errors="replace")
                 raise UsageError(f"{self._address} refused the connection: {reason}") from None
             raise Fault(f"No answer from {self._address}. {describe(error)}") from error
+        except BaseException:
+            self.close()  # after Ctrl-C, this answer would be taken for the next question's
+            raise
         if frame["type"] != "error":
             return frame["data"]
         if frame["data"]["code"] == "VALIDATION_ERROR":
@@ -169,6 +170,14 @@ class RemoteEnv(gymnasium.Env[str, str]):
             compression=None,
             ping_interval=None,
         )
+
+
+def _split(url: str) -> SplitResult:
+    with suppress(ValueError):  # reading `port` checks it
+        parts = urlsplit(url)
+        if parts.scheme in _SCHEMES and parts.hostname and parts.port != 0:
+            return parts
+    raise UsageError(f"{url!r} is not a server's address. Write it as http://host:port.")
 
 
 def _as_json(value: object) -> str:

@@ -10,6 +10,8 @@ from verdictgym.core.options import check_range
 TOKEN_VARIABLE = "VERDICTGYM_TOKEN"
 # Shorter tokens can be guessed over a network.
 _MIN_TOKEN_LENGTH = 16
+# A body is held in memory whole, so no machine could use more.
+_MAX_BODY_MB = 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_range("port", self.port, 0, 65535)
-        check_range("max-body-mb", self.max_body_mb, 0.001)
+        check_range("max-body-mb", self.max_body_mb, 0.001, _MAX_BODY_MB)
         check_range("max-batch", self.max_batch, 1)
         check_range("max-pending", self.max_pending, self.max_batch)
         check_range("max-sessions", self.max_sessions, 1)
