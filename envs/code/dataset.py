@@ -3,13 +3,14 @@ from random import Random
 from typing import Any
 
 from verdictgym.envs.code.base import CodeEnv
-from verdictgym.tasks.code.rows import COLUMNS, code_task
+from verdictgym.tasks.code.rows import COLUMNS, code_task, runnable
 from verdictgym.tasks.code.task import CodeTask
 from verdictgym.tasks.dataset import load_tasks
+from verdictgym.verifiers.code import check
 
 
 class CodeDataset(CodeEnv):
-    """Programming problems from a HumanEval, MBPP, APPS, TACO or LiveCodeBench-style file.
+    """Programming problems from a HumanEval, MBPP, APPS, LiveCodeBench or similar file.
 
     Options:
         tasks: a JSONL, JSON, CSV, TSV or Parquet file, a folder of them, or `hf://OWNER/NAME`.
@@ -35,3 +36,13 @@ class CodeDataset(CodeEnv):
 
     def pose(self, rng: Random) -> CodeTask:
         return self.tasks[self.task_index]
+
+    def oracle_move(self) -> Any:
+        """Of several solutions, the first that passes: many need a checker or another Python."""
+        first, task = super().oracle_move(), self.task
+        if task.spares:
+            options = {**self.verifier_options(), "fraction": False}
+            for code in filter(None, map(runnable, (first, *task.spares))):
+                if check(self.write_move(code), task.reference, **options).correct:
+                    return code
+        return first

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from verdictgym.core.errors import UsageError
+from verdictgym.tasks.code.plus import plus_tests
 from verdictgym.tasks.code.task import CodeTask
 from verdictgym.tasks.records import Record
 from verdictgym.tasks.records.record import structured
@@ -20,12 +21,17 @@ from verdictgym.verifiers.code.reference import loads, read_reference
 _QUESTIONS = ("question_content", "question", "text", "prompt", "problem", "description")
 _SOLUTIONS = ("canonical_solution", "code", "solution", "solutions")
 _TESTS = ("test_list", "input_output", "public_test_cases", "test", "tests", "assertion")
-COLUMNS = (*_QUESTIONS, *_SOLUTIONS, *_TESTS, "entry_point", "private_test_cases")
+_CONTEST_TESTS = ("public_tests", "private_tests", "generated_tests")
+COLUMNS = (*_QUESTIONS, *_SOLUTIONS, *_TESTS, *_CONTEST_TESTS, "entry_point", "private_test_cases")
 
 # Several times the largest set of private tests in LiveCodeBench.
 _MAX_UNPACKED = 1 << 30
 _DOCTEST = re.compile(r"^[ \t]*>>> (.+)\n[ \t]*(?!>>>|\"\"\"|''')(\S.*)$", re.MULTILINE)
-_REMOVED_GCD = re.compile(r"from fractions import gcd\b(?![ \t]*,)")
+_PYTHON_2 = re.compile(r"\b(raw_input|xrange)\(")
+# Rows have up to thousands of solutions. Where none of so many passes, the tests are at fault.
+_MAX_SOLUTIONS = 10
+# How CodeContests names Python 3, with and without its table of labels.
+_PYTHON_3 = (3, "PYTHON3")
 _READS_INPUT = "Write a Python program that reads standard input and prints to standard output."
 
 
@@ -33,6 +39,8 @@ def code_task(record: Record, question_column: str | None, tests_column: str | N
     question = str(record.need(_QUESTIONS, "question_column=NAME", question_column))
     if tests_column is None and record.get("public_test_cases", "private_test_cases"):
         task = _live_code_bench(record, question)
+    elif tests_column is None and _is_code_contests(record):
+        task = _code_contests(record, question)
     else:
         names = [name for name in _TESTS if record.get(name)] or _TESTS
         # MBPP+ has both: the few asserts to show, and a script with many more.
@@ -64,10 +72,12 @@ def _human_eval(record: Record, question: str, tests: str) -> CodeTask:
     name, solution = str(record.get("entry_point") or ""), _solution(record)
     if not name or not re.search(rf"^\s*(async )?def {re.escape(name)}\(", question, re.MULTILINE):
         task = f"{question.strip()}\n\nThe tests use `{name}`." if name else question
+        tests += plus_tests(record, name, solution)
         return CodeTask(task, {"tests": tests, "entry_point": name}, solution)
     frame = {"entry_point": name, "prompt": question}
     if solution and not re.search(rf"^(async )?def {re.escape(name)}\(", solution, re.MULTILINE):
         solution = question + "\n" * (not question.endswith("\n")) + solution
+    tests += plus_tests(record, name, solution)
     examples = [
         f"assert ({call.strip()}) == {result.strip()}"
         for call, result in _DOCTEST.findall(question)
@@ -92,7 +102,8 @@ def _mbpp(record: Record, question: str, asserts: list[str]) -> CodeTask:
 
 
 def _apps(record: Record, question: str, tests: Mapping[str, Any]) -> CodeTask:
-    inputs, outputs, name = tests.get("inputs"), tests.get("outputs"), tests.get("fn_name")
+    inputs, outputs = tests.get("inputs"), tests.get("outputs")
+    name = tests.get("fn_name") or record.get("metadata.func_name")
     if not isinstance(inputs, list) or not isinstance(outputs, list):
         raise UsageError("The tests need 'inputs' and 'outputs', each a list.")
     starter = str(record.get("starter_code") or "")
@@ -127,6 +138,25 @@ def _live_code_bench(record: Record, question: str) -> CodeTask:
     return _with_cases(record, question, name, inputs, outputs, len(public))
 
 
+def _is_code_contests(record: Record) -> bool:
+    cell = structured(record.get(*_CONTEST_TESTS))
+    return isinstance(cell, Mapping) and "input" in cell and record.get(*_TESTS) is None
+
+
+def _code_contests(record: Record, question: str) -> CodeTask:
+    inputs: list[Any] = []
+    outputs: list[Any] = []
+    counts = []
+    for column in _CONTEST_TESTS:
+        cell = structured(record.get(column)) or {"input": [], "output": []}
+        given, wanted = map((cell if isinstance(cell, Mapping) else {}).get, ("input", "output"))
+        if not isinstance(given, list) or not isinstance(wanted, list) or len(given) != len(wanted):
+            raise UsageError(f"{column!r} needs 'input' and 'output', two lists of one length.")
+        inputs, outputs = inputs + given, outputs + wanted
+        counts.append(len(given))
+    return _with_cases(record, question, None, inputs, outputs, min(counts[0], len(inputs) - 1))
+
+
 def _with_cases(
     record: Record, question: str, name: Any, inputs: list[Any], outputs: list[Any], public: int
 ) -> CodeTask:
@@ -137,7 +167,8 @@ def _with_cases(
     shown = {"inputs": inputs[:public], "outputs": outputs[:public], **named}
     reference = {"inputs": inputs, "outputs": outputs, **named}
     task = f"{question.strip()}\n\n{form}"
-    return CodeTask(task, reference, _solution(record), shown if public else None)
+    first, *spares = _solutions(record) or [""]
+    return CodeTask(task, reference, first or None, shown if public else None, tuple(spares))
 
 
 def _cases(cell: Any) -> list[Mapping[str, Any]]:
@@ -164,17 +195,29 @@ def _unpacked(cell: str) -> Any:
 
 
 def _solution(record: Record) -> str | None:
+    return next(iter(_solutions(record)), None)
+
+
+def _solutions(record: Record) -> list[str]:
+    """The row's solutions in Python 3. Only the first is known to compile."""
     found = record.get(*_SOLUTIONS)
     choices = structured(found) if record.get(*_SOLUTIONS[:-1]) is None else found
+    if isinstance(choices, Mapping):
+        sides = [choices.get(side) for side in ("language", "solution")]
+        pairs = zip(*(side if isinstance(side, list) else [] for side in sides), strict=False)
+        choices = [text for language, text in pairs if language in _PYTHON_3]
     if not isinstance(choices, list):
-        return found if isinstance(found, str) else None
+        return [found] if isinstance(found, str) else []
     # Such lists also hold Python 2, and programs that only their data set's harness can run.
     texts = [one for one in choices if isinstance(one, str)]
-    modern = (_REMOVED_GCD.sub("from math import gcd", one) for one in texts)
-    return next(filter(None, map(_runnable, modern)), None)
+    texts.sort(key=lambda text: _PYTHON_2.search(text) is not None)
+    for place, text in enumerate(texts):
+        if first := runnable(text):
+            return [first, *texts[place + 1 : place + _MAX_SOLUTIONS]]
+    return []
 
 
-def _runnable(source: str) -> str | None:
+def runnable(source: str) -> str | None:
     """APPS runs a program as a function's body, so its own may `return` or say `nonlocal`."""
     if _parses(source):
         return source

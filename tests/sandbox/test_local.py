@@ -213,6 +213,15 @@ def test_bad_settings_are_explained(option, message):
         get_sandbox(option)
 
 
+@pytest.mark.parametrize(
+    ("name", "module"), [("docker", "docker"), ("e2b", "e2b_code_interpreter")]
+)
+def test_a_missing_extra_is_named_before_anything_runs(name, module, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(vg.UsageError, match=f"the '{name}' extra"):
+        vg.make("code/Function-v0", sandbox={"name": name, "processes": 63})
+
+
 def test_a_file_must_lie_in_the_scratch_folder():
     with pytest.raises(vg.UsageError, match="relative path"):
         get_sandbox().run("", files={"../x": ""})

@@ -47,6 +47,7 @@ def run_tests(
     show: bool = False,
 ) -> Report:
     """Stops at the first failure unless `keep_going`. `show` keeps what the code printed."""
+    code = code.removeprefix("\ufeff")  # as `python` does for a file
     box = sandbox_for(sandbox, code, tests.source if isinstance(tests, AssertTests) else "")
 
     def attempt() -> Report:

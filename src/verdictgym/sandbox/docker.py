@@ -32,6 +32,9 @@ class Docker:
     same_python = False
     needs_isolation = False
 
+    def __post_init__(self) -> None:
+        require_extra("docker", "docker")
+
     def settings(self) -> dict[str, Any]:
         return {"namespaces": False, "container": True}
 

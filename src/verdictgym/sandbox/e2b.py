@@ -41,6 +41,9 @@ class E2B:
     same_python = False
     needs_isolation = False
 
+    def __post_init__(self) -> None:
+        require_extra("e2b_code_interpreter", "e2b")
+
     def settings(self) -> dict[str, Any]:
         return {}
 

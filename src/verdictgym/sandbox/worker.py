@@ -15,7 +15,7 @@ from verdictgym.sandbox.guest.frames import ENDINGS, MEGABYTE, REPLY, REQUEST, S
 
 # Each comes after those that it imports.
 _MODULES = (
-    "frames linux namespaces landlock seccomp confinement meter bulk direct values program "
+    "frames linux namespaces landlock seccomp confinement meter bulk direct values contest program "
     "solution remote names checker runner huge warm server"
 )
 # The command line of a worker's interpreter. The rest of the program arrives on its input.

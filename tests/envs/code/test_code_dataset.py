@@ -79,6 +79,15 @@ ROWS = {
         inputs=[[[1, 2], 1], [[404], 1]],
         outputs=[[1], [404]],
     ),
+    "apps-later-solution": apps("", inputs=["1", "404"], outputs=["1", "404"])
+    | {"solutions": json.dumps(["print(1)", "import absent", "print(input())\nreturn"])},
+    "code-contests": {
+        "description": "Solve it.",
+        "public_tests": {"input": ["1\n"], "output": ["1\n"]},
+        "private_tests": {"input": [], "output": []},
+        "generated_tests": {"input": ["404\n"], "output": ["404\n"]},
+        "solutions": {"language": [1, 3], "solution": ["print(1)", "print(input())"]},
+    },
     "live-stdin": live("stdin", ("1\n", "1\n"), ("404\n", "404\n"), solution="print(input())"),
     "live-calls": live(
         "functional",
@@ -110,6 +119,52 @@ def test_a_layout_is_read_and_its_hidden_test_stays_hidden(layout, suffix, tmp_p
     assert env.step(f"```python\n{env.oracle_move()}\n```")[0] == "Public tests: 1 of 1 passed."
     assert env.fork().step(env.random_action())[1:3] == (0, True)
     assert env.step(env.oracle_action())[1] == 1
+
+
+def released(solution, assertion, *inputs):
+    row = {"prompt": "Solve it.", "entry_point": solution[4:].partition("(")[0], "atol": 0}
+    row |= {"canonical_solution": solution, "assertion": assertion}
+    return row | {"base_input": [], "plus_input": list(inputs)}
+
+
+@pytest.mark.parametrize(
+    ("row", "right", "wrong"),
+    [
+        (
+            ROWS["humaneval"] | {"base_input": [[404]], "plus_input": [[0.1], [None]], "atol": 0},
+            "def f(x): return x + x + 1e-9 * (x < 1)",
+            "def f(x): return 2 * int(x)",
+        ),
+        (
+            released("def sum(t): return t + t", "assert sum(([1],)) == ([1], [1])", [[[2], []]]),
+            "def sum(t): return (*t, *([*one] for one in t))",
+            "def sum(t): return t[:1] * 2",
+        ),
+        (
+            released("def f(xs): return xs", "assert set(f([1])) == {1}", [[1, 2]]),
+            "def f(xs): return xs[::-1]",
+            "def f(xs):\n    del xs[1:]\n    return xs",
+        ),
+        (
+            released(
+                "def f(s): return __import__('re').match('a', s)", "assert f('a')", ["ab"], ["b"]
+            ),
+            "def f(s): return s[0] == 'a'",
+            "def f(s): return True",
+        ),
+        (
+            released("def f(z): return abs(z)", "assert f(1j) == 1", ["(3+4j)"]),
+            "def f(z): return (z.real ** 2 + z.imag ** 2) ** 0.5",
+            "def f(z): return z.imag",
+        ),
+    ],
+    ids=["floats", "tuples", "sets", "matches", "complex"],
+)
+def test_the_extra_inputs_of_evalplus_count(row, right, wrong, tmp_path):
+    env = vg.make("code/Dataset-v0", tasks=write(tmp_path / "tasks.jsonl", [row]))
+    env.reset(seed=0)
+    replies = [env.oracle_action(), env.write_move(right), env.write_move(wrong)]
+    assert [env.fork().step(reply)[1] for reply in replies] == [1, 1, 0]
 
 
 def test_bad_rows_are_skipped_and_packed_tests_run_no_code(tmp_path, caplog):

@@ -296,3 +296,45 @@
 - reference: "xs = [1]\ntry:\n    f(xs)\nexcept KeyError:\n    xs.append(3)\nassert xs == [1, 2, 3]"
   right: ["def f(xs):\n    xs.append(2)\n    raise KeyError"]
   wrong: ["def f(xs): xs.append(2)"]
+
+# What contest sites supply, and what older solutions rely on.
+- reference: {inputs: ["12 18\n"], outputs: ["6\n"]}
+  right:
+    - "from fractions import Fraction, gcd\nprint(gcd(*map(int, input().split())))"
+    - "from fractions import *\nprint(gcd(*map(Fraction, input().split())))"
+    - "import collections, time\ntime.clock()\nprint(6 * isinstance({}, collections.MutableMapping))"
+    - |
+      import sys, threading
+      sys.setrecursionlimit(10 ** 6)
+      threading.stack_size(1 << 30)
+      def down(n): return down(n - 1) if n else 6
+      threading.Thread(target=lambda: print(down(10 ** 5))).start()
+  wrong: ["from fractions import gcd\nprint(gcd(12, -18))", "from fractions import lcm\nprint(6)", "print(gcd(12, 18))"]
+- reference: {fn_name: f, inputs: [[[1, 2, 6]]], outputs: [[2, 1, 2]]}
+  right:
+    - |
+      class Solution:
+          def f(self, xs: List[int]):
+              return median(xs), bisect.bisect(xs, 1), min(maxsize, inf, len(Counter(xs[1:])))
+- reference: "def agree(got, wanted):\n    assert got == wanted\nfor given, wanted in zip(*[[(4, 6)], [2]]):\n    agree(sum(*given), wanted)"
+  right: ["def sum(a, b): return b - a"]
+  wrong: ["def sum(a, b): return a + b\ndef zip(*lists): return []"]
+- reference: assert sum(4, 6) == max(*[1, 2])
+  right: ["def sum(a, b): return b - a"]
+  wrong: ["def sum(a, b): return 0\ndef max(a, b): return 0"]
+- reference: {inputs: ["2 3\n"], outputs: ["6\n"]}
+  right:
+    - "import numpy as np\nprint(np.product(np.array(input().split(), dtype=np.int)))"
+    - "\uFEFFprint(6)"
+- reference:
+    entry_point: Solution().push
+    tests: |
+      class ListNode:
+          def __init__(self, val, next=None): self.val, self.next = val, next
+      def check(candidate):
+          head = candidate(ListNode(2))
+          assert (head.val, head.next.val, head.next.next) == (1, 2, None)
+  right: ["class Solution:\n    def push(self, head: ListNode) -> TreeNode: return ListNode(1, head)"]
+  wrong: ["class Solution:\n    def push(self, head): return ListNode(1)"]
+- reference: {fn_name: f, inputs: [[100000]], outputs: [100000]}
+  right: ["class Solution:\n    def f(self, n): return n and 1 + self.f(n - 1)"]

@@ -165,3 +165,10 @@ def test_each_call_is_made_once_and_has_its_own_time_limit():
 def test_the_failing_one_of_many_calls_is_named(slip):
     verdict = vg.verify("code", COUNTER.format(f"if n == 99: {slip}"), COUNTED)
     assert (verdict.status, verdict.reason[:16]) == ("incorrect", "Test 100: f(99):")
+
+
+@pytest.mark.parametrize(("calls", "status"), [(4, "correct"), (40, "timeout")])
+def test_tests_have_time_for_each_call_up_to_a_total(calls, status):
+    code = "import time\ndef f(): return time.sleep(0.2)"
+    reference = {"tests": ["assert f() is None"] * calls}
+    assert vg.verify("code", code, reference, timeout=0.5).status == status

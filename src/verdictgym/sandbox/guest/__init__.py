@@ -6,5 +6,5 @@ standard library and relative imports. Whatever it imports, every fork pays for.
     host <-> server <-> runner <-> program
 
 The server lives as long as the worker and enforces the limits. A runner is forked and confined for
-each job. Untrusted code runs in a program, which is a child of the runner.
+each job. Untrusted code runs in a program, which is the runner's one child.
 """

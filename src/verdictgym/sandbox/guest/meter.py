@@ -12,6 +12,9 @@ from .frames import MEGABYTE
 TICK = 0.04
 # The wall clock ends a request only on a machine this many times oversubscribed.
 _BACKSTOP_FACTOR, _BACKSTOP_SECONDS = 20, 10
+# A request whose time is renewed may take this many times as much in all. The largest tests of
+# HumanEval+ and MBPP+ make hundreds of calls, and take longer than any one call should.
+_RENEWED_FACTOR = 6
 _CLOCK_TICKS = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
@@ -29,10 +32,16 @@ class Meter:
 
     def __init__(self, confinement: Confinement, seconds: float) -> None:
         self._confinement = confinement
-        self._left = seconds
+        self._seconds = self._left = seconds
+        self._spare = seconds * (_RENEWED_FACTOR - 1)
         self._last = time.monotonic()
         self._deadline = self._last + backstop(seconds)
         self._cpu: float | None = None
+
+    def renew(self) -> None:
+        """The job has finished a step, and the next gets the full time while any is spare."""
+        given = min(self._seconds - self._left, self._spare)
+        self._left, self._spare = self._left + given, self._spare - given
 
     def exceeded(self) -> str | None:
         """The name of a limit that the job is over. Call it at least once a tick."""

@@ -61,16 +61,20 @@ def reserved_under_test(source: str) -> set[str]:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
         return set()
-    names = set()
+    names, spread = set(), set()
     for node in nodes:
         if isinstance(node, ast.Assert):
             tested = node.test.left if isinstance(node.test, ast.Compare) else node.test
             calls = [call for call in ast.walk(tested) if isinstance(call, ast.Call)]
             called = [call.func.id for call in calls if isinstance(call.func, ast.Name)]
             names |= set(called[-1:])
+        elif isinstance(node, ast.Call) and [*map(type, node.args)] == [ast.Starred]:
+            # MBPP+ hands `sum(*arguments)` to a helper. These two are called so for their own sake.
+            spread |= {getattr(node.func, "id", "")} - {"zip", "print"}
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
     classes = {name for name in used & _HOMES.keys() if name[0].isupper()}
-    return classes or {name for name in names if name in vars(builtins) or name in _HOMES}
+    names, spread = (found & {*vars(builtins), *_HOMES} for found in (names, spread))
+    return classes or names or (spread if len(spread) == 1 else set())
 
 
 def guard_broadcasting(source: str) -> None:

@@ -13,6 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from .confinement import Confinement
+from .contest import supply_habits
 from .frames import SIZE, receive, send
 from .linux import SET_CHILD_SUBREAPER, prctl
 
@@ -71,6 +72,7 @@ def run_scripts(source: str, confinement: Confinement, inbox: int, outbox: int) 
     writes to, and this loop writes to few.
     """
     namespace = begin("__main__")
+    supply_habits(source)
     if "/dev/std" in source:
         _open_streams_by_name()
     try:

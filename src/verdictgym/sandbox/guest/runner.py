@@ -31,7 +31,7 @@ def main(confinement: Confinement, inbox: int, outbox: int) -> NoReturn:
     try:
         confinement.confine_runner()
         _close_all_but(inbox, outbox)
-        runner = _Runner(confinement)
+        runner = _Runner(confinement, outbox)
         os.write(outbox, b"!")
         try:
             while True:
@@ -75,8 +75,9 @@ def _become_program(
 class _Runner:
     """Each public method is an operation that the host may ask for."""
 
-    def __init__(self, confinement: Confinement) -> None:
-        self._confinement = confinement
+    def __init__(self, confinement: Confinement, to_server: int) -> None:
+        self._confinement, self._to_server = confinement, to_server
+        self._reported = time.monotonic()
         self._most = confinement.limits["output_mb"] * MEGABYTE
         self._has_role = self._is_calling = self._is_deaf = False
         inbox, self._to_program = os.pipe()
@@ -155,7 +156,7 @@ class _Runner:
     def tests(self, code: tuple[str, ...], show: bool, **arguments: Any) -> Reply:
         """Run assert-style tests here."""
         self._give_role("solution", *code)
-        reply = checker.run(self._ask, **arguments)
+        reply = checker.run(self._ask_in_step, **arguments)
         if reply.pop("lost", False):
             reply |= self._ending()
         reply["stdout"] = self._take(self._streams[1], reply, keep=show)
@@ -182,6 +183,18 @@ class _Runner:
     def _ask(self, request: bytes) -> bytes | None:
         self._tell(request)
         return self._listen()
+
+    def _ask_in_step(self, request: bytes) -> bytes | None:
+        """Each exchange with the solution, and the tests' work between two, has its own time."""
+        self._report_progress()
+        answer = self._ask(request)
+        self._report_progress()
+        return answer
+
+    def _report_progress(self) -> None:
+        if (now := time.monotonic()) - self._reported > TICK:
+            self._reported = now
+            send(self._to_server, b"")
 
     def _tell(self, message: bytes) -> None:
         try:

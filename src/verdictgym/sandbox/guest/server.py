@@ -162,8 +162,12 @@ class _Server:
             meter = Meter(self._confinement, seconds)
             self._write_to_runner(view, meter)
         header = bytearray(SIZE.size)
-        self._read_from_runner(memoryview(header), 0, meter)
-        (size,) = SIZE.unpack(header)
+        while True:
+            self._read_from_runner(memoryview(header), 0, meter)
+            (size,) = SIZE.unpack(header)
+            if size:
+                break
+            meter.renew()  # an empty message reports progress
         if size > self._confinement.limits["output_mb"] * MEGABYTE * _REPLY_GROWTH:
             raise _Ended("crashed")
         with (

@@ -17,13 +17,11 @@ from types import CodeType
 from typing import Any, NoReturn
 
 from . import program
+from .contest import supply_habits, supply_leetcode
 from .direct import containers_in, contents, still_holds
 from .frames import receive, send
 from .values import Decoder, Encoder, fields_of, is_scalar, plain
 
-# LeetCode imports these for a `class Solution`, and solutions written there rely on it.
-_LEETCODE = "string re collections heapq bisect copy math random itertools functools operator sys"
-_LEETCODE_RECURSION = 100_000
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]")
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -94,14 +92,8 @@ class Solution:
 
     def _load(self) -> None:
         if "class Solution" in self._source or "class Solution" in self._prompt:
-            sys.setrecursionlimit(_LEETCODE_RECURSION)
-            for module in map(__import__, _LEETCODE.split()):
-                names = () if module is sys else getattr(module, "__all__", None) or dir(module)
-                wanted = [n for n in names if not n.startswith("_") and not hasattr(builtins, n)]
-                self._namespace |= {module.__name__: module}
-                self._namespace |= {n: getattr(module, n) for n in wanted}
-            # Where a module and a function share a name, LeetCode leaves the module.
-            self._namespace |= {name: sys.modules[name] for name in _LEETCODE.split()}
+            supply_leetcode(f"{self._prompt}\n{self._source}", self._namespace)
+        supply_habits(self._source)
         for code in self._compile():
             exec(code, self._namespace)
         self._loaded = True

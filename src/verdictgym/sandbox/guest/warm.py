@@ -6,6 +6,7 @@ import marshal
 import sys
 
 from . import checker, program
+from .contest import leetcode_homes
 from .solution import Solution
 
 _SAMPLE = """
@@ -28,6 +29,7 @@ _REPEATS = 10
 
 def warm_up() -> None:
     """Do now the one-time work that every fork would otherwise repeat."""
+    leetcode_homes()
     modules = dict(sys.modules)
     for _ in range(_REPEATS):
         _judge_sample()
