@@ -1,11 +1,19 @@
 """Compares two parsed answers."""
 
 from decimal import Decimal
-from itertools import permutations
 
-from verdictgym.verifiers.math.equations import as_equation, as_graph, is_quantity, same_relation
+from verdictgym.verifiers.math.equations import (
+    as_equation,
+    as_graph,
+    equated,
+    is_proportion,
+    is_quantity,
+    same_relation,
+    states_a_value,
+)
 from verdictgym.verifiers.math.estimate import estimate
 from verdictgym.verifiers.math.identity import paired, same_antiderivative
+from verdictgym.verifiers.math.letters import reletterings
 from verdictgym.verifiers.math.names import (
     COLLECTIONS,
     are_numbered_roots,
@@ -28,10 +36,6 @@ from verdictgym.verifiers.math.tree import (
     variables,
     walk,
 )
-from verdictgym.verifiers.math.vocabulary import words
-
-_PERIOD_COUNTERS = words("k n m")
-_FREE_CONSTANTS = words("c C K C_1 c_1")
 
 
 def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
@@ -47,37 +51,18 @@ def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
         declared, answer = set(answer.value[0]), answer.args[0]
     if reference.kind == "given":
         declared, reference = declared | reference.value[0], reference.args[0]
+    if answer.kind == "list" and reference.kind != "list" and _ends_in_domain(answer):
+        answer = Node("when", answer.args)
     if (answer.kind == "when") != (reference.kind == "when"):
-        answer, reference = _without_domain(answer), _without_domain(reference)
+        answer, reference = _without_domain(_without_place(answer)), _without_domain(reference)
     if same(answer, reference, rules):
         return True
     if not answer.args or not reference.args:
         return False
-    if same_antiderivative(answer, reference, rules):
+    values = _values(answer, reference)
+    if values and same_antiderivative(*values, rules):
         return True
-    ours, theirs = _value_variables(answer), _value_variables(reference)
-    constants = [sorted(n for n in side if n.lower() in ("c_1", "c_2")) for side in (ours, theirs)]
-    if ours - theirs == {"A", "B"}:
-        constants[0] = ["A", "B"]
-    if len(constants[0]) == len(constants[1]) == 2:  # constants of integration, in any order
-        swaps = (
-            dict(zip(constants[0], order, strict=True)) for order in permutations(constants[1])
-        )
-        if any(same(renamed(answer, swap), reference, rules) for swap in swaps):
-            return True
-    recased = {name: name.swapcase() for name in ours - theirs if name[:2].lower() == "c_"}
-    if recased and set(recased.values()) == theirs - ours:
-        return same(renamed(answer, recased), reference, rules)
-    if len(ours - theirs) != 1 or len(theirs - ours) != 1:
-        return False
-    (old,), (new,) = ours - theirs, theirs - ours
-    periodic = {old, new} <= _PERIOD_COUNTERS and symbol("pi") in walk(reference)
-    # In `f(x) = cx` or `y = ce^x`, c is any constant.
-    is_family = reference.kind == answer.kind == "named" and new in "cC" and old in "aAkK"
-    constant = ({old, new} <= _FREE_CONSTANTS or is_family) and len(ours) > 1
-    if periodic or constant or not declared.isdisjoint((old, new)):
-        return same(renamed(answer, {old: new}), reference, rules)
-    return False
+    return any(same(other, reference, rules) for other in reletterings(answer, reference, declared))
 
 
 def same(answer: Node, reference: Node, rules: Rules) -> bool:
@@ -89,6 +74,8 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
     kinds = answer.kind, reference.kind
     if "choice" in kinds:
         return _same_choice(answer, reference, rules)
+    if reference.kind in ("chain", "named") and is_proportion(wanted := equated(reference)):
+        return paired(equated(answer), wanted, lambda a, r: same(a, r, rules))
     if "chain" in kinds:
         return _same_chain(answer, reference, rules)
     if (is_region(answer) or is_region(reference)) and same_region(answer, reference, rules):
@@ -119,6 +106,15 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
     return _same_letters(answer, reference)
 
 
+def _values(answer: Node, reference: Node) -> tuple[Node, Node] | None:
+    """Both without their names, unless those disagree."""
+    if answer.kind == reference.kind == "named":
+        agree = names_agree(answer.args[0], reference.args[0])
+        return (answer.args[1], reference.args[1]) if agree else None
+    one, other = (node.args[1] if node.kind == "named" else node for node in (answer, reference))
+    return one, other
+
+
 def _same_vector(answer: Node, reference: Node, rules: Rules) -> bool:
     """`⟨1, 2, 3⟩` and `i + 2j + 3k`."""
     vector, total = (answer, reference) if answer.kind == "tuple" else (reference, answer)
@@ -130,6 +126,23 @@ def _same_vector(answer: Node, reference: Node, rules: Rules) -> bool:
         return False
     terms = (Node("mul", (a, symbol(axis))) for a, axis in zip(vector.args, "ijk", strict=False))
     return same_scalar(Node("add", tuple(terms)), total, rules)
+
+
+def _without_place(answer: Node) -> Node:
+    """`4 at x = 2` without the place where the value is taken."""
+    if answer.kind != "when" or answer.args[1].kind != "named":
+        return answer
+    value, place = answer.args
+    return answer if variables(value) or variables(place.args[1]) else value
+
+
+def _ends_in_domain(items: Node) -> bool:
+    """`2^n, n ≥ 1` is one formula with its range, and not two answers."""
+    if items.value != "," or len(items.args) != 2 or items.args[1].kind != "rel":
+        return False
+    value, domain = items.args
+    formula = value.args[1] if value.kind == "named" else value
+    return formula.kind in SCALARS and variables(domain) <= variables(formula)
 
 
 def _without_domain(node: Node) -> Node:
@@ -148,12 +161,6 @@ def _in_order(answers: tuple[Node, ...], references: tuple[Node, ...], rules: Ru
         same(answer, reference, rules)
         for answer, reference in zip(answers, references, strict=True)
     )
-
-
-def _value_variables(node: Node) -> set[str]:
-    if node.kind in COLLECTIONS:
-        return set().union(*map(_value_variables, node.args))
-    return variables(node.args[1] if node.kind == "named" else node)
 
 
 def _same_letters(answer: Node, reference: Node) -> bool:
@@ -245,7 +252,8 @@ def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
         )
     elif reference.kind == "tuple" and answer.kind == "list":
         are_roots = any(item.kind == "named" for item in answers)
-        return not (are_roots or is_region(reference)) and _in_order(answers, reference.args, rules)
+        is_interval = is_region(reference) or _is_closed_interval(reference)
+        return not (are_roots or is_interval) and _in_order(answers, reference.args, rules)
     elif answer.kind == "tuple" and reference.kind == "list":
         is_interval = is_region(answer) or (answer.value == "[]" and len(answer.args) == 2)
         return not is_interval and _in_order(answer.args, references, rules)
@@ -258,6 +266,13 @@ def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
         references,
         lambda a, r: (a.kind == "set") == (r.kind == "set") and same(a, r, rules),
     )
+
+
+def _is_closed_interval(node: Node) -> bool:
+    """`[1, 2]` may be a list, but `1, 2` must not pass for the interval."""
+    if node.value != "[]" or len(node.args) != 2:
+        return False
+    return not estimate(node.args[0]) >= estimate(node.args[1])
 
 
 def _same_named(answer: Node, reference: Node, rules: Rules) -> bool:
@@ -292,6 +307,10 @@ def _same_with_relation(answer: Node, reference: Node, rules: Rules) -> bool:
         if variables(left).isdisjoint(variables(right)) and is_quantity(left):
             return same(right, reference, rules)
         return bool(variables(right)) and same(left, right, rules) and same(right, reference, rules)
+    if reference.kind == "rel" and reference.value == ("=",) and answer.kind in SCALARS:
+        left, right = reference.args
+        is_identity = bool(variables(right)) and same(left, right, rules)
+        return (is_identity or states_a_value(reference)) and same(answer, right, rules)
     return False
 
 

@@ -15,6 +15,7 @@ from verdictgym.verifiers.math.tree import (
 )
 
 _MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
+_COORDINATES = ("x", "y", "z", "r", "rho")
 
 
 def as_equation(node: Node) -> Node | None:
@@ -42,6 +43,27 @@ def is_quantity(node: Node) -> bool:
     if len(variables(node)) > 1 or variables(node) == {"sigma"}:
         node = rewritten(node, lambda part: part.args[0] if part.kind == "pow" else part)
     return all(part.kind not in ("int", "dec") for part in walk(node))
+
+
+def states_a_value(equation: Node) -> bool:
+    """`sin A = 3/5` and `a + b = 7` give a number. `x + y = 7` may be a line, which 7 is not."""
+    left, right = equation.args
+    return is_quantity(left) and not variables(right) and variables(left).isdisjoint(_COORDINATES)
+
+
+def equated(node: Node) -> tuple[Node, ...]:
+    """All that a chain of equals signs joins, with its name."""
+    if node.kind == "named":
+        return (node.args[0], *equated(node.args[1]))
+    return node.args if node.kind == "chain" else (node,)
+
+
+def is_proportion(members: tuple[Node, ...]) -> bool:
+    """`x/2 = y/3 = z/4` relates variables, so each member counts. It is not working."""
+    if len(members) < 3:
+        return False
+    before, last = map(variables, members[-2:])
+    return bool(before and last) and before.isdisjoint(last)
 
 
 def same_relation(answer: Node, reference: Node, rules: Rules) -> bool:

@@ -101,6 +101,8 @@ class Evaluation(Arithmetic):
             return self._call("log", [value, 10])
         if name == "exp":
             return self._power(self._constant("e"), value)
+        if name == "cis":
+            return self._call("exp", [self.multiply([self._constant("i"), value])])
         if name in ("abs", "re", "im"):
             return abs(value) if name == "abs" else value.real if name == "re" else value.imag or 0
         if name == "ln" or name in _SMOOTH:

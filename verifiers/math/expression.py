@@ -264,6 +264,9 @@ class ExpressionParser(Cursor):
         if name in ("f", "Gamma") or name[-1] == "'" or "^" in name:
             return True
         first = 2 if self.peek().kind == "-" else 1
+        is_base = self.peek(first).kind == "num" and self.peek(first + 2).kind == "^"
+        if is_base and name not in ("g", "h"):
+            return False  # n(-1)^n and P(1.05)^t
         return self.peek(first).kind in ("sym", "num") and self.peek(first + 1).kind in (")", ",")
 
     def _arguments(self) -> tuple[Node, ...]:

@@ -11,7 +11,7 @@ MAX_GAP_CHARS = 120
 
 _CORRECTION = re.compile(
     r"\b(?:wrong|incorrect|mistake|error|wait|actually|oops|sorry|no|not|instead|rather|correct\w*"
-    r"|recheck\w*|recount\w*|revis\w+|mean)\b",
+    r"|recheck\w*|recount\w*|revis\w+|mean|extraneous|discard\w*|reject\w*|invalid)\b",
     re.IGNORECASE,
 )
 # These hold the words of a correction and correct nothing.
@@ -38,6 +38,7 @@ _SENTENCE_END = re.compile(r"[.!?][\s$]")
 _WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,}")
 _NUMBERING = re.compile(r"\(?\d[.):]|_\{?\d\}?|\*\*")
 _WORKING = re.compile(r"[\d+*^]|\\(?:approx|times|cdot|Rightarrow|implies|to)\b")
+_COMBINED = re.compile(r"[A-Za-z] ?[-+*/] ?[A-Za-z] ?=[\s$]{0,3}$")
 _NAME = re.compile(r"(?<![\w+\-*/^}])([A-Za-z](?:_\{?\w\}?)?(?:\(\w\))?) ?=[\s$]{0,3}$")
 
 _RIVAL = (
@@ -148,7 +149,9 @@ def _joined(text: str, one: Mark, other: Mark) -> bool:
         return not _NEW_CONCLUSION.search(gap, alternatives[-1].end())
     said = {word.lower() for word in _WORD.findall(gap)}
     if "and" in said:
-        return not _SENTENCE_END.search(gap) and not _CONCLUSION.search(gap)
+        # `m = 4 and m + n = 9` ends in what was asked for.
+        combines = _COMBINED.search(gap) and not _COMBINED.search(text, one.start - 16, one.start)
+        return not (combines or _SENTENCE_END.search(gap) or _CONCLUSION.search(gap))
     if "final" in text[max(one.start - 30, 0) : one.start].lower():
         said.discard("final")  # two final answers
     return said <= _PRESENTING and not _WORKING.search(_NUMBERING.sub("", gap))

@@ -29,9 +29,14 @@ _FAR_RANGES = [(10, 99, 0), (-99, -10, 0), (10**4, 10**7, 0), (-(10**7), -(10**4
 _FAR_RANGES += [(0, 1, 0), (0, 2, 1), (-2, 0, 1), (1, 9, 0), (1, 9, 0), (-9, 9, 0), (-9, 9, 0)]
 _COUNTS = [*range(2, 14), 16, 17, 23, 30, 41, 64, 101, 210]
 _DISCRETE = words("floor ceil fact fact2 binom mod gcd lcm")
+# Up to this divisor every remainder is tried. Sums and factorials can afford fewer and less.
+_EVERY_REMAINDER, _COSTLY_COUNT = 100, 24
+# The numbers of a formula whose neighbourhoods are tried, from the largest.
+_STEP_NUMBERS = 4
+_FAR_COUNT = 1_000_003
 _PIECEWISE = words("abs max min sign floor ceil asin acos atan acot")
 _CONTINUOUS_NAMES = words("x y z t theta alpha")
-_INTEGRATION_VARIABLES = words("x y z t u theta")
+_INTEGRATION_VARIABLES = words("x y z t u v w theta")
 _PRIME = 1009
 
 
@@ -52,11 +57,12 @@ def same_function(one: Node, other: Node, rules: Rules) -> bool:
 
 def same_antiderivative(answer: Node, reference: Node, rules: Rules) -> bool:
     """`sin² x + C` and `-cos² x + C`: the constant takes up their difference."""
-    rests = []
-    for node in (answer, reference):
-        if node.kind != "add" or node.args[-1] != symbol("C"):
-            return False
-        rests.append(Node("add", node.args[:-1]))
+    if answer.kind != "add" or reference.kind != "add":
+        return False
+    # A small c on both sides may be a parameter of the question.
+    if {answer.args[-1], reference.args[-1]} - {symbol("c")} != {symbol("C")}:
+        return False
+    rests = [Node("add", node.args[:-1]) for node in (answer, reference)]
     names = variables(rests[0]) | variables(rests[1])
     is_function = len(names) == 1 and names <= _INTEGRATION_VARIABLES
     return is_function and _differ_by_constant(rests[0], rests[1], rules)
@@ -127,17 +133,36 @@ def sample_points(names: list[str], nodes: list[Node]) -> Iterator[Point]:
         n.kind == "root" or (n.kind == "call" and n.value in _PIECEWISE) for n in nodes
     ):
         ranges = _RANGES + _FAR_RANGES
-    for turn in range(max(len(ranges), len(_COUNTS) if counts else 0)):
+    usual = max(len(ranges), len(_COUNTS) if counts else 0)
+    steps = _steps(nodes) if counts else []
+    for turn in range(usual + len(steps)):
         low, high, alternate = ranges[turn % len(ranges)]
         point: Point = {}
         for place, name in enumerate(names):
             draw = zlib.crc32(b"%d" % ((turn + 1) * 7919 * (place + 3) ** 3))
-            if name in counts:
+            if name in counts and turn >= usual:
+                point[name] = steps[turn - usual] + (draw % 3 if len(counts) > 1 else 0)
+            elif name in counts:
                 point[name] = _COUNTS[turn % len(_COUNTS)] if len(counts) == 1 else 1 + draw % 19
             else:
                 value = low + Fraction(1 + draw % ((high - low) * _PRIME - 1), _PRIME)
                 point[name] = -value if alternate and place % 2 else value
         yield point
+
+
+def _steps(nodes: list[Node]) -> list[int]:
+    """More whole numbers: those near which `⌊(n + 30) / 2018⌋` and the like change their value."""
+    calls = [node for node in nodes if node.kind == "call" and node.value in _DISCRETE]
+    written = {part.value for call in calls for part in walk(call) if part.kind == "int"}
+    numbers = sorted(number for number in written if type(number) is int)[-_STEP_NUMBERS:]
+    if not numbers:
+        return []
+    near = {abs(one + sign * other) for one in numbers for other in numbers for sign in (-1, 0, 1)}
+    found = {number + shift for number in near for shift in (-1, 0, 1)} | {_FAR_COUNT}
+    found |= set(range(min(numbers[-1], _EVERY_REMAINDER) + 2))
+    costly = any(n.kind in ("sum", "prod") or n.value in ("fact", "fact2") for n in nodes)
+    largest = _COSTLY_COUNT if costly else max(found)
+    return sorted(count for count in found.difference(_COUNTS) if 2 <= count <= largest)
 
 
 def _same_values(one: Node, other: Node, nodes: list[Node], rules: Rules) -> bool:

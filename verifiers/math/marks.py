@@ -72,7 +72,10 @@ def _braced(text: str, start: int, begin: int) -> Mark:
             else begin + closing_brace(text[begin : begin + MAX_ANSWER_CHARS + 1], 0)
         )
     if end >= begin:
-        return Mark(start, end + 1, text[begin:end].strip())
+        content = text[begin:end].strip()
+        if content[-1:] == "\\" and content[-2:-1] != "\\":  # what is left of a closing `\ `
+            content = content[:-1]
+        return Mark(start, end + 1, content)
     if len(text) - begin > MAX_ANSWER_CHARS and not _OPENING.search(text, begin):
         raise OverBudget(f"the answer is longer than {MAX_ANSWER_CHARS} characters")
     return Mark(start, begin, None)

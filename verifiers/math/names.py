@@ -6,6 +6,8 @@ from verdictgym.verifiers.math.vocabulary import words
 COLLECTIONS = ("list", "set")
 # These have an order of their own, however they are listed.
 _COORDINATES = (words("x y z"), words("a b c d"))
+# Three or more values of x may be the unknowns of a system, but not those of these letters.
+_ROOT_LETTERS = words("lambda z")
 
 
 def spread(node: Node) -> Node:
@@ -39,7 +41,10 @@ def is_point(node: Node) -> bool:
 
 def are_numbered_roots(items: tuple[Node, ...]) -> bool:
     """`x_1 = 2, x_2 = 3` numbers the solutions of one equation, in no set order."""
-    return len(items) == 2 and [str(item.args[0].value)[1:] for item in items] == ["_1", "_2"]
+    names = [str(item.args[0].value) for item in items]
+    letter = names[0].removesuffix("_1")
+    numbered = names == [f"{letter}_{place + 1}" for place in range(len(names))]
+    return numbered and (len(items) == 2 or letter in _ROOT_LETTERS)
 
 
 def label_kinds(items: tuple[Node, ...]) -> set[bool]:

@@ -17,6 +17,12 @@ _MEANINGS = [
         (r"dne|(limit)?doesnotexist", Node("text", (), "doesnotexist")),
         (r"diverges|divergent", Node("text", (), "diverges")),
         (r"converges|convergent", Node("text", (), "converges")),
+        (r"convergesabsolutely|absolutelyconvergent", Node("text", (), "convergesabsolutely")),
+        (
+            r"convergesconditionally|conditionallyconvergent",
+            Node("text", (), "convergesconditionally"),
+        ),
+        (r"(all(of)?)?(its|their)?permutations(thereof)?", Node("text", (), "permutations")),
     ]
 ]
 _FILLERS = words(

@@ -32,6 +32,11 @@ _RESTATED = re.compile(r"(?=[^:]*(?:[<>]|\\[lg]e))[^:]*:[\s$]*((?:\\left)?[(\[][
 _GAUSS = re.compile(
     r"(?:\\left|(?<!\\left)(?<!\\sqrt))\[(\\d?frac[^][,]{1,80}?)(?:\\right)?\](?!\^)"
 )
+# Scanned answer keys have a binomial coefficient as a column in round brackets.
+_COLUMN = re.compile(
+    r"\\left\(\\begin\{array\}\{[cl]\}\s*(\w[^&\\]{0,20}?)\s*\\\\\s*(\w[^&\\]{0,20}?)\s*"
+    r"\\end\{array\}\\right\)"
+)
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
 
 
@@ -87,6 +92,8 @@ def read_reference(text: str) -> Reference:
             readings.append(parse(interval[1]))
         if "[" in text and (floored := _GAUSS.sub(r"\\lfloor \1\\rfloor ", text)) != text:
             readings.append(parse(floored))
+        if "array" in text and (binomial := _COLUMN.sub(_as_binomial, text)) != text:
+            readings.append(parse(binomial))
     except Unsupported:
         return Reference(text, (), True)
     except OverBudget as limit:
@@ -99,6 +106,15 @@ def read_reference(text: str) -> Reference:
     has_variables = bool(variables(node.args[1] if node.kind == "named" else node))
     value = estimate(node) if len(readings) == 1 and not has_variables else math.nan
     return Reference(text, tuple(readings), has_variables, value)
+
+
+def _as_binomial(column: re.Match[str]) -> str:
+    top, bottom = column.groups()
+    if top.isdecimal() and bottom.isdecimal():
+        likely = int(top) >= 10 and 1 < int(bottom) < int(top) - 1
+    else:
+        likely = bool(re.search("[nmNp]", top))
+    return rf"\binom{{{top}}}{{{bottom}}}" if likely else column[0]
 
 
 def _final_answer(text: str) -> str:

@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from verdictgym.verifiers.math.arithmetic import EXACT, TooLarge, Undefined
+from verdictgym.verifiers.math.estimate import estimate
 from verdictgym.verifiers.math.evaluate import Evaluation
 from verdictgym.verifiers.math.identity import sample_points
 from verdictgym.verifiers.math.scalars import SCALARS, same_scalar
@@ -58,7 +59,7 @@ def same_region(answer: Node, reference: Node, rules: Rules) -> bool:
     for _, point in zip(range(2), sample_points(names, []), strict=False):
         reader = _Reader(Evaluation(rules, point), subjects)
         try:
-            ones, others = reader.region(answer), reader.region(reference)
+            ones, others = reader.region(answer), reader.region(_without_bars(reference))
         except (NoRegion, Undefined, TooLarge):
             return False
         if len(subjects) > 1 or len(ones) != len(others):
@@ -69,6 +70,21 @@ def same_region(answer: Node, reference: Node, rules: Rules) -> bool:
         if not reader.has_parameters:
             break
     return True
+
+
+def _without_bars(node: Node) -> Node:
+    """`|x| < 2` as an interval. Only a reference is read so: an answer may repeat the question."""
+    if node.kind != "rel" or len(node.args) != 2 or node.value[0] not in ("<", "<=", ">", ">="):
+        return node
+    size, bound = node.args
+    if size.value != "abs" or size.args[0].kind != "sym" or not estimate(bound) > 0:
+        return node
+    (subject,), (operator,) = size.args, node.value
+    sides = (
+        Node("rel", (subject, bound), (operator,)),
+        Node("rel", (subject, negated(bound)), (_FLIPPED[operator],)),
+    )
+    return Node("meet" if operator[0] == "<" else "union", sides)
 
 
 class _Reader:

@@ -25,6 +25,8 @@ SCALARS = EXPRESSIONS | {"unit", "base"}
 # Beyond the range of any measured quantity.
 _MAX_POWER_OF_TEN = 400
 _NEARLY_ONE = Fraction(999, 1000)
+# 12.5 and 0.375 are far more often exact than rounded.
+_HALVINGS = (2, 4, 8)
 _LITERALS = ("int", "dec")
 _INFINITE = INFINITY, negated(INFINITY)
 
@@ -98,7 +100,8 @@ def _same_when_rounded(answer: Node, reference: Node, rules: Rules) -> bool:
         if other is not None and (other.place >= rounded.place or other.place == 1):
             continue
         # A short reference may be exact, so it takes one more digit to believe it a rounding.
-        may_be_exact = node is answer and other is not None and rounded.place < 1
+        suggestive = other is not None or rounded.value.denominator in _HALVINGS
+        may_be_exact = node is answer and suggestive and rounded.place < 1
         needed = rules.significant_digits + may_be_exact
         if rounded.digits >= needed and _within(rounded, node, rounded.place / 2, rules, other):
             return True

@@ -21,6 +21,8 @@ from verdictgym.verifiers.math.tree import (
 # Each independent ± doubles the number of values.
 MAX_SIGNS = 4
 MATRICES = ("matrix", "row", "column")
+_MATRIX_MARKS = negated(integer(1)), symbol("T")
+_OPERATORS = symbol("Delta"), symbol("nabla")
 
 
 def formula(kind: str, *args: Node, value: str | None = None) -> Node:
@@ -111,11 +113,16 @@ def related(sides: list[Node], operators: list[str]) -> Node:
 
 
 def is_name(node: Node) -> bool:
-    """Whether `node` can stand left of = as a label: `x`, `f(x)`, `(a, b)` or `AB`."""
+    """Whether `node` can stand left of = as a label: `x`, `f(x)`, `(a, b)`, `AB`, `Δx` or `A⁻¹`."""
     if node.kind == "sym":
         return node.value not in CONSTANTS or node.value == "e"  # an eccentricity
     if node.kind == "tuple":
         return all(map(is_name, node.args))
+    if node.kind == "pow":
+        base, exponent = node.args
+        return base.kind == "sym" and base.value.isupper() and exponent in _MATRIX_MARKS
+    if node.kind == "mul" and len(node.args) == 2 and node.args[0] in _OPERATORS:
+        return node.args[1].kind in ("sym", "apply")
     if node.kind == "mul":
         return all(part.kind == "sym" and part.value[0].isupper() for part in node.args) or (
             node.args[0] == symbol("m") and str(node.args[1].value).startswith("angle")

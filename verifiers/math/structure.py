@@ -1,5 +1,7 @@
 """Parses what is built from expressions: lists, tuples, sets, relations, matrices and units."""
 
+import re
+
 from verdictgym.verifiers.math.expression import ExpressionParser
 from verdictgym.verifiers.math.phrases import label_of, phrase
 from verdictgym.verifiers.math.shapes import MATRICES, formula, listed, related, with_signs_expanded
@@ -21,6 +23,7 @@ from verdictgym.verifiers.math.units import (
     TEMPERATURES,
     UPRIGHT_UNIT_LETTERS,
     Unit,
+    is_compound,
     measures_only,
     read_unit,
 )
@@ -29,9 +32,10 @@ from verdictgym.verifiers.math.vocabulary import words
 # Each ± doubles what it stands in, and sets can be nested.
 MAX_EXPANDED_NODES = 2_000
 
+_PLURAL = re.compile(r"(?!(?:con|di)verges|(?:in|de)creases|divides|always|loses)[a-z]{3,}s")
 _SEPARATORS = words(", ; and or \\\\")
 _RELATIONS = words("= ~ < > <= >= != in")
-_CONDITIONS = words("if for when")
+_CONDITIONS = words("if for when at")
 _QUANTIFIERS = words("all any every each real integer integers")
 _ENDS_ITEM = _SEPARATORS | words("eof ) ] } \\} end")
 _MATRIX_ENVIRONMENTS = words("pmatrix bmatrix Bmatrix matrix smallmatrix array")
@@ -198,9 +202,14 @@ class Parser(ExpressionParser):
                 exponent = int(written)
             if token.kind != "*":
                 parts.append((token.text, exponent))
+            if self.kind == "-" and is_compound(token.text, self.peek().text):
+                self.advance()
         unit, scale = read_unit(parts)
         if unit.nouns and not unit.measures and variables(node):
-            raise Malformed
+            # `n(n+1) moves` counts something; `n even` and `A loses` say something.
+            counts = node.args and len(parts) == 1 and _PLURAL.fullmatch(parts[0][0])
+            if not counts:
+                raise Malformed
         if scale != 1:
             node = Node("mul", (formula("mul", node).args[0], integer(scale)), "scaled")
         if node.kind == "deg" and measures_only(unit, TEMPERATURES):
@@ -252,6 +261,7 @@ class Parser(ExpressionParser):
     def _environment(self, name: str, lines: bool = False) -> Node:
         if name in ("vmatrix", "Vmatrix"):
             raise Unsupported
+        lines = lines or (self.kind == "sym" and self.peek().kind == "=")
         if lines or name not in _MATRIX_ENVIRONMENTS:
             items, separator = self._items()
             self.expect("end")

@@ -34,6 +34,9 @@ _SIGN_TOKENS = {
 _FUSED = re.compile(r"[a-z]?(?:(?:sin|cos|tan|ln|log)[xy]|sqrt|(?<=x)(?:sin|cos|ln))+|[kn]pi")
 _FUSED_PART = re.compile(r"sin|cos|tan|ln|log|sqrt|pi|.")
 _ENDS_OPERAND = frozenset({"num", "}", ")", "word", "pct", "sym"})
+_OPENS_OPERAND = frozenset({"{", "+", "-"})
+# `1st` is an ordinal, and `4st` a product.
+_ORDINALS = {"st": "1", "nd": "2", "rd": "3"}
 _PLAIN_NAMES = known.words("pi alpha beta gamma theta lambda omega phi sigma")
 # As variables these products do occur (`2mg`), so they are units only after a space.
 _ALWAYS_UNITS = known.words("cm mm km kg dm mph am pm th st nd rd")
@@ -119,7 +122,9 @@ def _letters(
         return [token for part in parts for token in _letters(part, False, False, False, [])]
     if len(run) == 2 and run.isascii() and lower not in known.SHORT_WORDS:
         in_text = in_text and previous != "=" and (previous in _ENDS_OPERAND or not run.isupper())
-    if in_text or _is_word(run, spaced, previous):
+        in_text = in_text and (previous not in _OPENS_OPERAND or lower in MEASURES or run != lower)
+    is_product = run in _ORDINALS and previous == "num" and before[-1].text[-1] != _ORDINALS[run]
+    if in_text or (not is_product and _is_word(run, spaced, previous)):
         return [Token("word", run, spaced)]
     return [Token("sym", letter, spaced and not place) for place, letter in enumerate(run)]
 

@@ -76,6 +76,7 @@ _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "bi
 _SCALES |= {"trillion": 10**12, "万": 10**4, "亿": 10**8}
 _POWERS = {"square": 2, "sq": 2, "cubic": 3, "squared": 2, "cubed": 3}
 _SPEEDS = {"mph": "mi", "kph": "km", "kmph": "km"}
+_COMPOUNDS = {("n", "m"), ("ft", "lb"), ("in", "lb"), ("lb", "ft"), ("kw", "h"), ("w", "h")}
 _EMPTY = words("unit th st nd rd of the total")
 _ALTERING_CHINESE = frozenset("不非或以多少错半")
 _VERBS = words("is are was were if when times")
@@ -127,6 +128,11 @@ def read_unit(parts: list[tuple[str, int]]) -> tuple[Unit, int]:
     measures.pop("unit", None)
     short = len(parts) == 1 and len(parts[0][0]) <= 2 and parts[0][1] == 1
     return Unit(frozenset(measures.items()), frozenset(nouns), parts[0][0] if short else ""), scale
+
+
+def is_compound(first: str, second: str) -> bool:
+    """Whether a hyphen between these joins one unit, as in `ft-lb`, and is no minus sign."""
+    return tuple(MEASURES.get(_singular(word.lower())) for word in (first, second)) in _COMPOUNDS
 
 
 def agree(one: Unit, other: Unit) -> bool:

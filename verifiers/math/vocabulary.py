@@ -13,7 +13,7 @@ def spellings(table: dict[str, str]) -> dict[str, str]:
 _CIRCULAR = words("sin cos tan cot sec csc")
 TRIGONOMETRIC = _CIRCULAR | {name + "h" for name in _CIRCULAR}
 FUNCTIONS = (
-    {name: name for name in TRIGONOMETRIC | words("ln log lg exp gcd lcm max min floor abs")}
+    {name: name for name in TRIGONOMETRIC | words("ln log lg exp gcd lcm max min floor abs cis")}
     | {prefix + name: "a" + name for name in TRIGONOMETRIC for prefix in ("a", "ar", "arc")}
     | spellings(
         {
@@ -50,6 +50,7 @@ GREEK = spellings(
         "omega": "ω",
         "Delta": "Δ",
         "Omega": "Ω",
+        "nabla": "∇",
         "l": "ell",
     }
 )
@@ -162,5 +163,5 @@ ALTERING = frozenset(NUMBER_WORDS) | words(
     " invalid rejected unlikely nope iff versus vs"
 )
 SYMBOL_COMMANDS = frozenset(name.lower() for name in GREEK.values()) | words(
-    "zeta eta iota kappa nu xi upsilon chi psi hbar"
+    "zeta eta iota kappa nu xi upsilon chi psi hbar nabla"
 )

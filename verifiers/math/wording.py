@@ -10,6 +10,10 @@ MAX_WORDED_CHARS = 200
 _MARKUP = re.compile(r"\\(?:text[a-z]{0,6}|mathrm|mbox)(?![a-z])|\\[ ,;()]|[${}*~]")
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 _VERDICT_FIRST = re.compile(r"(yes|no|true|false)[,.;:!] (.+)")
+_NONEXISTENCE = re.compile(
+    r"no such [a-z ]+ exists?|there (?:is|are|exists?) no such [a-z ]+"
+    r"|(?:it is )?(?:not possible|impossible)"
+)
 _UNDECIDED = words(
     "yes true false or but maybe perhaps unless if only i know sure depends sometimes"
 )
@@ -41,6 +45,8 @@ def same_wording(one: str, other: str) -> bool:
         # After "yes", a value would be a second part of the answer.
         is_remark = len(rest) > 1 and all(map(str.isalpha, rest)) and _UNDECIDED.isdisjoint(rest)
         return is_remark and _TRUTH[verdict[1]] == _TRUTH[short] and rest[-1] != "no"
+    if short in _TRUTH and _NONEXISTENCE.fullmatch(long):
+        return not _TRUTH[short] and _UNDECIDED.isdisjoint(long.split())
     if gist == _gist(long):
         letters = [set(re.findall(r"\b[a-z]\b", text)) - {"a"} for text in (short, long)]
         return len(letters[0] | letters[1]) < 2
