@@ -24,6 +24,8 @@ _HEAVY_CALL = re.compile(
 )
 # A match inside a string costs only a child.
 _COMPUTING = re.compile(r"\b(?:select|with|as|default|check|index|returning)\b|\|\|")
+# Every term has at least one of these.
+_TERM = re.compile(r"""\w+|[^\w\s(),.=]""", re.ASCII)
 _ENDS_A_COLUMN = {",", ")", "select", "values", "from", "where"}
 
 
@@ -34,9 +36,12 @@ def is_light(query: str) -> bool:
     lower = query.lower()
     if ("printf" in lower or "format" in lower or "random" in lower) and _HEAVY_CALL.search(lower):
         return False
-    # Each level multiplies by its own terms at most, and a term takes two characters.
+    # Each level multiplies by its own terms at most, and a term takes two characters or a word.
     levels = 1 + (lower.count("select") + lower.count("values") or 1)
-    if levels < 8 and (len(query) // (2 * levels)) ** levels <= _MAX_TERMS:
+    if levels < 8 and (
+        (len(query) // (2 * levels)) ** levels <= _MAX_TERMS
+        or (len(_TERM.findall(query)) / levels) ** levels <= _MAX_TERMS
+    ):
         return True
     return _expansion(tokens(query)) <= _MAX_TERMS
 
