@@ -338,3 +338,6 @@
   wrong: ["class Solution:\n    def push(self, head): return ListNode(1)"]
 - reference: {fn_name: f, inputs: [[100000]], outputs: [100000]}
   right: ["class Solution:\n    def f(self, n): return n and 1 + self.f(n - 1)"]
+- reference: "xs = [1, 2]\nassert same(xs) is xs and fresh(xs) is not xs and fresh(xs) == xs"
+  right: ["def same(xs): return xs\nfresh = list"]
+  wrong: ["same = fresh = list", "same = fresh = lambda xs: xs"]

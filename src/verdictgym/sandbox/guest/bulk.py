@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 # Below this many items, importing the pickler costs more than it saves.
-_LEAST_ITEMS = 1000
+LEAST_ITEMS = 1000
 
 
 def pack(value: Any, known: Iterable[Any]) -> str | None:
     """None if `value` is small, is more than data, or holds one of the `known` objects."""
-    if type(value) not in (list, tuple, dict, set) or len(value) < _LEAST_ITEMS:
+    if type(value) not in (list, tuple, dict, set) or len(value) < LEAST_ITEMS:
         return None
     from _pickle import Pickler
     from binascii import b2a_base64

@@ -57,6 +57,8 @@ class Line:
         return {kind.__name__: kind for kind in own if not issubclass(kind, _BUILT_IN)}
 
     def request(self, operation: str, *arguments: Any) -> Any:
+        if operation == "global":
+            return self._converse(operation, arguments, [], [])
         self.called |= operation == "call"
         objects, sent = self._encode(arguments)
         return self._converse(operation, sent, objects, sent[1])
@@ -92,8 +94,10 @@ class Line:
                 self.lost = True
                 raise Broken("The code ended before the tests did.")
             outcome, body, *printed = _read_json(answer.decode())[0]
-            if outcome == "scalar":
+            if outcome == "flat":
                 return "value", body
+            if outcome == "function":
+                return "value", self._resolve(body)
             if outcome == "failed":
                 raise Broken(str(body)[:1000])
             decoder = Decoder(self._resolve, lambda name: object.__new__(self.shared[name]))

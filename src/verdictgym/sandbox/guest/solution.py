@@ -13,14 +13,14 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any, NoReturn
 
 from . import program
 from .contest import supply_habits, supply_leetcode
 from .direct import containers_in, contents, still_holds
 from .frames import receive, send
-from .values import Decoder, Encoder, fields_of, is_scalar, plain
+from .values import Decoder, Encoder, fields_of, is_flat, plain
 
 _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]")
@@ -138,9 +138,10 @@ class Solution:
             function, arguments = self._handles[message[0]], message[1]
             objects = containers_in(arguments) or []
             earlier = list(map(contents, objects))
+        elif operation == "global":
+            function, arguments, objects, earlier = self._global, message, [], []
         else:
-            decoder = Decoder(self._resolve, self._instance)
-            function = self._global if operation == "global" else _OPERATIONS[operation]
+            decoder, function = Decoder(self._resolve, self._instance), _OPERATIONS[operation]
             arguments, objects, earlier = decoder.value(message), decoder.objects, []
         stdout, printed = sys.stdout, io.StringIO() if capture else None
         if printed:
@@ -154,8 +155,12 @@ class Solution:
             if printed:
                 sys.stdout = stdout
         kept = list(map(still_holds, objects, earlier))
-        if not printed and sum(kept) == len(objects) and is_scalar(value):
-            return ["scalar", value]
+        # The usual results, where nothing was changed or shared, need no table.
+        if not printed and sum(kept) == len(objects) and id(value) not in map(id, objects):
+            if is_flat(value):
+                return ["flat", value]
+            if type(value) is FunctionType:
+                return ["function", self._describe(value)]
         unchanged = {place for place, same in enumerate(kept) if same}
         message = Encoder(self._describe, shared, objects).message(value, unchanged)
         return [outcome, message, printed.getvalue() if printed else ""]

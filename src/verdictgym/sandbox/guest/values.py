@@ -218,7 +218,10 @@ def are_scalars(items: list[Any]) -> bool:
     return kinds <= _SCALARS or (kinds == {int} and -_LARGE < min(items) <= max(items) < _LARGE)
 
 
-def is_scalar(value: Any) -> bool:
+def is_flat(value: Any) -> bool:
+    """Whether it is a scalar, or a short list of them, and so needs no encoding."""
+    if type(value) is list:
+        return len(value) < bulk.LEAST_ITEMS and are_scalars(value)
     return type(value) in _SCALARS or (type(value) is int and -_LARGE < value < _LARGE)
 
 
