@@ -26,8 +26,8 @@ _Plan = _Bound | Verdict
 # A stream holds one window at a time: enough items to keep every core busy, in a few megabytes.
 _WINDOW_ITEMS = 2048
 _WINDOW_CHARACTERS = 1 << 23
-# Quick checks on this many items hold up an event loop for less time than a thread would cost.
-_INLINE_ITEMS = 16
+# Quick checks on this much hold up an event loop for less time than a thread would cost.
+_INLINE_ITEMS, _INLINE_CHARACTERS = 16, 1 << 16
 _NO_RESPONSE = Verdict.no_answer("There is no response.")
 
 
@@ -186,7 +186,8 @@ async def _run_async(
     import asyncio  # slow to import, and loaded already if this is running
 
     loop = asyncio.get_running_loop()
-    if len(responses) <= _INLINE_ITEMS:
+    lengths = (len(response) for response in responses if isinstance(response, str))
+    if len(responses) <= _INLINE_ITEMS and sum(lengths) <= _INLINE_CHARACTERS:
         batch = _begin(plans, responses, references, workers)
     else:
         threads = shared.executor("", usable_cores())

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.usefixtures("own_registry")
         ("math/Arithmetic-v0", {"difficulty": float("nan")}, "from 0 to 1"),
         ("math/Arithmetic-v0", {"split": "dev"}, "'train' or 'test'"),
         ("math/Arithmetic-v0", {"tools": ["pyhton"]}, "Did you mean 'python'"),
+        ("math/Arithmetic-v0", {"z" * 10**6: 1}, "option 'z{100}…'"),
         ("math/Dataset-v0", {}, "needs the option 'tasks'"),
     ],
 )

@@ -151,6 +151,8 @@ def test_a_users_copies_of_checkpoints_are_neither_resumed_nor_removed(tmp_path)
     train(quick(keep_checkpoints=1), tmp_path)
     left = sorted(path.name for path in folder.iterdir())
     assert left == ["step-00000000-best", "step-00000002.zip", "step-00000004"]
+    (folder / "step-00000004.zip").touch()
+    assert HFPolicy.load(str(tmp_path)).model.module.name_or_path.endswith("step-00000004")
 
 
 @pytest.mark.parametrize("name", ["optimizer.pt", "state.json"])

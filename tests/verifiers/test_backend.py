@@ -96,6 +96,8 @@ def test_quick_answers_in_the_callers_thread_and_passes_on_the_rest():
     vg.register_verifier("staged", Verifier(lambda *_: False, quick, "thread"))
     verdicts = asyncio.run(vg.verify_batch_async("staged", ["a", ""], [1, 1]))
     assert verdicts == [vg.Verdict.accept("MainThread"), vg.Verdict.reject()]
+    [long] = asyncio.run(vg.verify_batch_async("staged", ["a" * 10**5], [1]))
+    assert long.correct and long.extracted != "MainThread"
 
 
 @pytest.mark.parametrize(

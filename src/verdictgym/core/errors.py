@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# A longer one is no misspelling, and matching it would take seconds.
+_LONGEST_NAME = 100
+
 
 class UsageError(ValueError):
     """A user's mistake. The message is one line that names the cause and the fix."""
@@ -18,6 +21,8 @@ class Fault(RuntimeError):
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
     """The error for a name that is not among `known`, with the nearest match."""
+    if isinstance(name, str) and len(name) > _LONGEST_NAME:
+        name = name[:_LONGEST_NAME] + "…"
     by_lower = {choice.lower(): choice for choice in sorted(known)}
     nearest = get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.5)
     if nearest:

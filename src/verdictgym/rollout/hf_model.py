@@ -17,6 +17,7 @@ from transformers.utils.peft_utils import find_adapter_config_file
 from verdictgym.core.errors import UsageError, describe
 from verdictgym.core.loading import require_extra
 from verdictgym.rollout.prefix_tree import PrefixTree, visibility
+from verdictgym.rollout.run_folder import CHECKPOINTS
 
 # How far logits on a tree may be from those on plain sequences, as a share of their size.
 _PROBE_TOLERANCE = {False: 1e-4, True: 5e-2}  # by whether the model runs in bfloat16
@@ -51,7 +52,7 @@ def load_pretrained(name: str, *, float32: bool = False) -> tuple[Any, Any]:
 def _model_folder(name: str) -> str:
     """The newest checkpoint if `name` is a training run, and otherwise `name`."""
     path = Path(name).expanduser().absolute()  # an adapter records where its base is
-    checkpoints = sorted(path.glob("checkpoints/step-*"))
+    checkpoints = sorted(path.glob(CHECKPOINTS))
     return str(checkpoints[-1] if checkpoints else path) if path.is_dir() else name
 
 

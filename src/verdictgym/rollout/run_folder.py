@@ -17,6 +17,8 @@ SETTINGS = "settings.json"
 SUMMARY = "summary.json"
 TRAJECTORIES = "trajectories.jsonl"
 METRICS = "metrics.jsonl"
+# Exactly this, since a user's copy or archive beside them must be neither loaded nor removed.
+CHECKPOINTS = "checkpoints/step-" + "[0-9]" * 8
 
 _MISSING = -1
 _log = logging.getLogger(__name__)

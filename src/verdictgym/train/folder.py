@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from verdictgym.core.errors import UsageError, describe
 from verdictgym.rollout.run_folder import (
+    CHECKPOINTS,
     METRICS,
     SUMMARY,
     TRAJECTORIES,
@@ -27,8 +28,6 @@ FORMAT_VERSION = 1
 _ADJUSTABLE = {"steps", "checkpoint_every", "keep_checkpoints", "tensorboard", "threads"}
 _ADJUSTABLE |= {"batch_size", "pack_tokens", "max_logprob_gap"}
 _PARTIAL = ".checkpoint.part"
-# Exactly this, since a user's copy or archive beside them must be neither resumed nor removed.
-_CHECKPOINTS = "checkpoints/step-" + "[0-9]" * 8
 
 
 class RunFolder:
@@ -107,7 +106,7 @@ class RunFolder:
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         _flush(folder)
-        for old in sorted(self.path.glob(_CHECKPOINTS))[: -self._settings.keep_checkpoints]:
+        for old in sorted(self.path.glob(CHECKPOINTS))[: -self._settings.keep_checkpoints]:
             shutil.rmtree(old.rename(partial))
 
     def write_summary(self, results: Mapping[str, Any]) -> dict[str, Any]:
@@ -128,7 +127,7 @@ class RunFolder:
             raise UsageError(
                 f"{self.path} holds something other than a training run. Pick another."
             )
-        checkpoints = sorted(self.path.glob(_CHECKPOINTS))
+        checkpoints = sorted(self.path.glob(CHECKPOINTS))
         if not checkpoints and "checkpoint" not in read_json(summary):
             return
         # A setting that the earlier release lacked had its default.
