@@ -172,7 +172,8 @@ def test_a_canary_process_cannot_be_signalled_or_inspected(box):
         assert not attempts(
             box,
             f"os.kill({canary.pid}, signal.SIGTERM)",
-            f"os.pidfd_open({canary.pid})",
+            # Some builds of Python lack this call.
+            *[f"os.pidfd_open({canary.pid})"] * hasattr(os, "pidfd_open"),
             f"open('/proc/{canary.pid}/environ')",
             f"resource.prlimit({canary.pid}, resource.RLIMIT_NOFILE, (0, 0))",
             f"os.setpriority(os.PRIO_PROCESS, {canary.pid}, 19)",

@@ -135,6 +135,8 @@ def test_multiprocessing_and_subprocesses_work():
     if not get_sandbox().isolation().namespaces:
         pytest.skip("without namespaces, code cannot start processes")
     assert get_sandbox().run(code).stdout == "[1, 2]\n3\n"
+    with closing(get_sandbox().session()) as session:
+        assert session.run(code).stdout.startswith("[1, 2]\n3\n")
 
 
 def test_a_session_is_frozen_between_its_turns():

@@ -82,7 +82,10 @@ class Channel(Protocol):
 class Worker:
     def __init__(self, channel: Channel, settings: dict[str, Any], same_python: bool) -> None:
         self.channel = channel
-        body = marshal.dumps((_guest_code() if same_python else _guest_source(), settings), 4)
+        if same_python:  # from Python 3.14, compiled code needs the newest format
+            body = marshal.dumps((_guest_code(), settings))
+        else:
+            body = marshal.dumps((_guest_source(), settings), 4)
         try:
             ending, answer = channel.exchange(SIZE.pack(len(body)) + body, _START_SECONDS)
         except BaseException as error:

@@ -82,6 +82,15 @@ def supply_habits(source: str) -> None:
         vars(sys.modules["time"])["clock"] = sys.modules["time"].process_time
     if "stack_size" in source:
         _bound_thread_stacks()
+    start_processes_by_fork(source)
+
+
+def start_processes_by_fork(source: str) -> None:
+    """From Python 3.14 the default is a fork server, which needs a socket that it cannot have."""
+    if sys.version_info >= (3, 14) and ("multiprocessing" in source or "ProcessPool" in source):
+        # Not `set_start_method`, which the source itself may call, and only once.
+        context = import_module("multiprocessing.context")
+        context._default_context._default_context = context.ForkContext()
 
 
 def _gcd(a: Any, b: Any) -> Any:

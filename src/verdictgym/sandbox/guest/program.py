@@ -13,7 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from .confinement import Confinement
-from .contest import supply_habits
+from .contest import start_processes_by_fork, supply_habits
 from .frames import SIZE, receive, send
 from .linux import SET_CHILD_SUBREAPER, prctl
 
@@ -136,6 +136,7 @@ def run_cells(inbox: int, outbox: int) -> NoReturn:
     while True:
         name = f"<cell {len(sources) + 1}>"
         sources[name] = receive(inbox).decode(errors="surrogatepass")
+        start_processes_by_fork(sources[name])
         answer = b"ok"
         try:
             tree = compile(sources[name], name, "exec", ast.PyCF_ONLY_AST)
