@@ -130,7 +130,7 @@ def test_multiprocessing_and_subprocesses_work():
     code = (
         "import multiprocessing, subprocess, sys\nwith multiprocessing.Pool(2) as pool:\n"
         "    print(pool.map(abs, [-1, -2]), flush=True)\n"
-        "subprocess.run([sys.executable, '-c', 'print(3)'])"
+        "subprocess.run([sys.executable, '-Sc', 'print(3)'])"
     )
     if not get_sandbox().isolation().namespaces:
         pytest.skip("without namespaces, code cannot start processes")
