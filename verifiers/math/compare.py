@@ -130,7 +130,7 @@ def _same_vector(answer: Node, reference: Node, rules: Rules) -> bool:
 
 def _without_place(answer: Node) -> Node:
     """`4 at x = 2` without the place where the value is taken."""
-    if answer.kind != "when" or answer.args[1].kind != "named":
+    if answer.kind != "when" or answer.value != "place" or answer.args[1].kind != "named":
         return answer
     value, place = answer.args
     return answer if variables(value) or variables(place.args[1]) else value
@@ -138,9 +138,11 @@ def _without_place(answer: Node) -> Node:
 
 def _ends_in_domain(items: Node) -> bool:
     """`2^n, n ≥ 1` is one formula with its range, and not two answers."""
-    if items.value != "," or len(items.args) != 2 or items.args[1].kind != "rel":
+    if items.value != "," or len(items.args) != 2:
         return False
     value, domain = items.args
+    if domain.kind != "rel" or not is_region(domain) or all(n.kind != "sym" for n in domain.args):
+        return False
     formula = value.args[1] if value.kind == "named" else value
     return formula.kind in SCALARS and variables(domain) <= variables(formula)
 

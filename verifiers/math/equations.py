@@ -15,7 +15,7 @@ from verdictgym.verifiers.math.tree import (
 )
 
 _MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
-_COORDINATES = ("x", "y", "z", "r", "rho")
+_COORDINATES = ("x", "y", "z", "u", "v", "w", "r", "rho")
 
 
 def as_equation(node: Node) -> Node | None:
@@ -48,7 +48,10 @@ def is_quantity(node: Node) -> bool:
 def states_a_value(equation: Node) -> bool:
     """`sin A = 3/5` and `a + b = 7` give a number. `x + y = 7` may be a line, which 7 is not."""
     left, right = equation.args
-    return is_quantity(left) and not variables(right) and variables(left).isdisjoint(_COORDINATES)
+    if variables(right) or right == integer(0) or any(part.kind == "pow" for part in walk(left)):
+        return False
+    names = {name.partition("_")[0] for name in variables(left)}
+    return is_quantity(left) and names.isdisjoint(_COORDINATES)
 
 
 def equated(node: Node) -> tuple[Node, ...]:

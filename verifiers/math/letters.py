@@ -20,6 +20,7 @@ from verdictgym.verifiers.math.vocabulary import words
 _PERIOD_COUNTERS = words("k n m")
 _NUMBERED_CONSTANTS = words("c_1 c_2 c_3 c_4")
 _FREE_CONSTANTS = words("c C K C_1 c_1")
+_LINEAR = words("add mul div neg int sym")
 _COEFFICIENTS = words("a c k A C K")
 
 
@@ -37,7 +38,9 @@ def reletterings(answer: Node, reference: Node, declared: set[str]) -> Iterator[
         periodic = pair <= _PERIOD_COUNTERS and symbol("pi") in walk(reference)
         # In `f(x) = kx` or `y = ce^x`, the coefficient is any constant.
         name = reference.args[0]
-        is_function = are_named and name.kind == "apply" and new not in variables(name)
+        is_function = (
+            are_named and name.value in ("f", "g") and name.args and new not in variables(name)
+        )
         family = are_named and pair <= _COEFFICIENTS and (is_function or new in "cC")
         constant = (pair <= _FREE_CONSTANTS or family) and (len(ours) > 1 or is_function)
         if not (periodic or constant or not declared.isdisjoint(pair)):
@@ -70,9 +73,13 @@ def _constant_orders(ours: set[str], theirs: set[str]) -> Iterator[dict[str, str
 def _recounted(answer: Node, reference: Node, counter: str) -> Iterator[Node]:
     """`-π/4 + kπ` is `3π/4 + kπ`, counted from another start."""
     angle = reference.args[1] if reference.kind == "named" else reference
+    count, parts = symbol(counter), list(walk(angle))
     if angle.kind != "add" or not all(symbol("pi") in walk(term) for term in angle.args):
         return
-    count = symbol(counter)
+    divisors = [part.args[1] for part in parts if part.kind == "div"]
+    is_linear = parts.count(count) == 1 and all(part.kind in _LINEAR for part in parts)
+    if not is_linear or not divisors or any(map(variables, divisors)):
+        return  # a formula in k
     for other in (*(Node("add", (count, integer(step))) for step in (1, -1)), negated(count)):
         yield rewritten(answer, partial(_replaced, count, other))
 

@@ -125,7 +125,8 @@ class Parser(ExpressionParser):
         if label and node.kind != "named":
             node = Node("named", (Node("text", (), label), node))
         if self.kind in (",", "&", "word") and self._condition_follows():
-            return Node("when", (node, self._condition()))
+            is_place = self.tokens[self.position - 1].text in ("at", "when")
+            return Node("when", (node, self._condition()), "place" if is_place else None)
         return node
 
     def _condition_follows(self) -> bool:
