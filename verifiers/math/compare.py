@@ -197,14 +197,17 @@ def _same_chain(answer: Node, reference: Node, rules: Rules) -> bool:
         return any(same(answer, value, rules) for value in _stated(reference))
     if reference.kind == "named":
         return same(answer, reference.args[1], rules)
+    stated = _stated(answer)
+    if not any(same(value, reference, rules) for value in stated):
+        return False
     # A chain that is false, as in `3 = 5`, would offer two answers.
-    result = _stated(answer)[0]
+    result = stated[0]
     for member in answer.args if result.kind != "when" else ():
         if member is not result and not variables(member) and not same(member, result, rules):
             approximate = "~" in answer.value or member.kind == "dec"
             if not approximate or not is_rounding_of(member, result, rules):
                 return False
-    return any(same(value, reference, rules) for value in _stated(answer))
+    return True
 
 
 def _stated(chain: Node) -> list[Node]:

@@ -15,6 +15,7 @@ _MAX_EXPONENT = 30
 _MAX_DEPTH = 5
 _MAX_OPERANDS = 10
 _NARROWEST_MARGIN = 1e-3
+_MARGINS = {1: 1.0, 2: 0.1, 3: 0.01}
 _RANGE = 1e-60, 1e60
 _CONSTANTS = {"pi": math.pi, "e": math.e, "i": math.nan}
 _FUNCTIONS = {"sin": math.sin, "cos": math.cos, "exp": math.exp, "ln": math.log}
@@ -22,8 +23,8 @@ _FUNCTIONS = {"sin": math.sin, "cos": math.cos, "exp": math.exp, "ln": math.log}
 
 def far_apart(one: float, other: float, significant_digits: int) -> bool:
     """Whether neither estimate can be the other, nor a rounding of it to that many digits."""
-    margin = 10.0 ** (1 - significant_digits) if significant_digits < 4 else _NARROWEST_MARGIN
-    return abs(one - other) > margin * max(abs(one), abs(other))  # false for NaN
+    gap = abs(one - other) / _MARGINS.get(significant_digits, _NARROWEST_MARGIN)
+    return gap > abs(one) and gap > abs(other)  # false for NaN
 
 
 def estimate(node: Node, depth: int = 0) -> float:

@@ -41,6 +41,9 @@ _WORKING = re.compile(r"[\d+*^]|\\(?:approx|times|cdot|Rightarrow|implies|to)\b"
 _COMBINED = re.compile(r"[A-Za-z] ?[-+*/] ?[A-Za-z] ?=[\s$]{0,3}$")
 _NAME = re.compile(r"(?<![\w+\-*/^}])([A-Za-z](?:_\{?\w\}?)?(?:\(\w\))?) ?=[\s$]{0,3}$")
 
+_PLAIN_END = re.compile(r"[\s$.\\)\]]*+(?:(?:square )?[a-z]{3,12}s\.)?")
+_PLAIN_LEADS = (" is", "=", ":", " are", " has", " of")
+
 _RIVAL = (
     r"(-?\d+(?:[./]\d+)?|-?\\d?frac\{\d+\}\{\d+\}|-?\d*\\(?:sqrt\{\d+\}|pi)|\(?\b[A-E]\b\)?(?! \w))"
 )
@@ -70,6 +73,15 @@ _RETRACTION = re.compile(
     r"Wait\b|Actually|Oops|Correction|(?:[Tt]hat|[Tt]his)(?: is| was|['’]s) (?:wrong|incorrect)"
     r"|I made an? (?:mistake|error)|[Tt]he correct answer is|\n(Problem|Question)"
 )
+
+
+def stands_alone(text: str, mark: Mark) -> bool:
+    """A quick way to tell that no words rival or deny `mark`, as in `It is $\\boxed{5}$.`"""
+    start, end, _ = mark
+    if not _PLAIN_END.fullmatch(text, end):
+        return False
+    lead = text[start - 16 if start > 16 else 0 : start].rstrip(" \n$\\([")
+    return lead.endswith(_PLAIN_LEADS) and not lead.endswith("it is")
 
 
 def offered_together(text: str, marks: list[Mark]) -> list[Mark]:

@@ -15,6 +15,9 @@ _OPENING = re.compile(rf"{_BOX_OPENING.pattern}|<answer>")
 _BOX = re.compile(r"\\[a-z]+(?:\s{0,9}(\{)| ([^\s$]{1,80}))")
 # The rest of a box whose groups hold no groups, which is found without counting braces.
 _SHALLOW = re.compile(r"(?:[^{}\\]++|\\.|\{(?:[^{}\\]++|\\.)*+\})*+\}", re.DOTALL)
+_SHALLOW_BOX = re.compile(
+    r"\\boxed\{((?:[^{}\\]{1,200}+|\\\S|\{[^{}\\]{0,200}+\}){1,40}+)\}", re.DOTALL
+)
 
 
 class Mark(NamedTuple):
@@ -31,8 +34,9 @@ def find_marks(text: str) -> list[Mark]:
         first = text.find("box")
         if first < 0:
             return []
-        if text.find("box", first + 3) < 0 and text.startswith("\\boxed{", first - 1):
-            return [_braced(text, first - 1, first + 6)]  # most responses have just this
+        # Most responses have just one box.
+        if text.find("box", first + 3) < 0 and (box := _SHALLOW_BOX.match(text, first - 1)):
+            return [Mark(first - 1, box.end(), box[1].strip())]
     marks: list[Mark] = []
     openings = _OPENING if "<answer>" in text else _BOX_OPENING
     for opening in deque(openings.finditer(text), MAX_MARKS):

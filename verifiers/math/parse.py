@@ -59,6 +59,8 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         return Node("tuple", tuple(map(signed_number, text[1:-1].split(", "))), "[]")
     if quotient := _QUOTIENT.fullmatch(text):
         return Node("div", (number(quotient[1]), number(quotient[2])))
+    if len(text) == 1 and text.isascii() and text.isalpha():
+        return symbol(text)
     if ("_" in text or "base" in text) and (based := _IN_BASE.fullmatch(text)):
         radix = str(NUMBER_WORDS.get(based[2], based[2]))
         if radix.isdigit() and (based[1].isdigit() or int(radix) > 10):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from verdictgym.core.reply import visible_text
@@ -57,7 +58,7 @@ class _Judge:
         self.reference, self.rules, self.algebra = reference, rules, algebra
 
     def verdict(self, answer: str) -> Verdict:
-        reason = "" if answer == self.reference.text else self.objection(answer)
+        reason = self.objection(answer)
         return (
             Verdict("incorrect", 0.0, answer, reason) if reason else Verdict("correct", 1.0, answer)
         )
@@ -68,8 +69,13 @@ class _Judge:
         if answer == reference.text:
             return ""
         digits = rules.significant_digits
-        if PLAIN_NUMBER.fullmatch(answer) and far_apart(float(answer), reference.estimate, digits):
-            return _DIFFERS
+        if PLAIN_NUMBER.fullmatch(answer):
+            if far_apart(float(answer), reference.estimate, digits):
+                return _DIFFERS
+            if PLAIN_NUMBER.fullmatch(reference.text) and Decimal(answer) == Decimal(
+                reference.text
+            ):
+                return ""  # 4.0 for 4
         rules.spend(len(answer))
         try:
             node = parse(answer, letter_units=not reference.has_variables)
@@ -124,6 +130,8 @@ def judge(
     text = visible_text(response, thinking)
     try:
         if found := marks.find_marks(text):
+            if len(found) == 1 and found[0].content and hedges.stands_alone(text, found[0]):
+                return _Judge(wanted, rules, algebra).verdict(found[0].content)
             return _marked(text, found, _Judge(wanted, rules, algebra))
         if strict:
             return Verdict.no_answer("no answer is in a box or an answer tag")

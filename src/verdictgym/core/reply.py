@@ -57,7 +57,7 @@ def visible_text(reply: str, thinking: bool = False) -> str:
     Text inside `<think>`, closed or not, is dropped, and so is all before a lone `</think>`. With
     `thinking`, the chat template has opened `<think>` already.
     """
-    if not thinking and "think>" not in reply:
+    if not thinking and ("<" not in reply or "think>" not in reply):  # the first is far quicker
         return reply
     kept: list[str] = []
     inside = thinking
