@@ -76,6 +76,17 @@ def test_speed_times_other_pairs_than_the_warm_up_beside_math_verify(bench, tmp_
     assert "Pairs/CPU s" in bench("speed", "--verifier", "choice")
 
 
+def test_speed_counts_all_of_the_cpu_time_of_a_peers_short_calls(bench, tmp_path):
+    (tmp_path / "spinner.py").write_text(
+        "from time import thread_time\n\ndef grade(response, reference):\n"
+        "    end = thread_time() + 0.0002\n    while thread_time() < end:\n        pass\n"
+        "    return True\n"
+    )
+    arguments = "--verifier", "qa", "--pairs", "100", "--against", "spinner:grade", "--json"
+    (peer,) = json.loads(bench("speed", *arguments))["against"]
+    assert peer["pairs_per_cpu_second"] <= 1 / 0.0002
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

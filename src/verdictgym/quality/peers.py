@@ -73,13 +73,16 @@ def find_peer(name: str) -> Peer:
 
 def _timed(name: str, response: str, reference: Any) -> Verdict:
     function = _load(name)
-    began, cpu = time.perf_counter(), time.process_time()
+    began, process, thread = time.perf_counter(), time.process_time(), time.thread_time()
     try:
         verdict = as_verdict(function(response, reference))
     except Exception as error:
         verdict = verdict_on(error)
+    # While a worker's CPU timer is armed, Linux moves the process's clock only at each tick, and
+    # so misses most short calls. The thread's clock is exact, but misses other threads.
+    cpu = max(time.thread_time() - thread, time.process_time() - process)
     # A verdict is all that a worker sends back, so the times ride in front of its reason.
-    times = json.dumps([time.perf_counter() - began, time.process_time() - cpu])
+    times = json.dumps([time.perf_counter() - began, cpu])
     return replace(verdict, reason=f"{times}{_TIMES}{verdict.reason}")
 
 
