@@ -5,6 +5,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from verdictgym.cli import main
+from verdictgym.quality import peers
 from verdictgym.quality.cases import load_cases
 from verdictgym.tasks.check_rows import Layout
 
@@ -76,15 +77,12 @@ def test_speed_times_other_pairs_than_the_warm_up_beside_math_verify(bench, tmp_
     assert "Pairs/CPU s" in bench("speed", "--verifier", "choice")
 
 
-def test_speed_counts_all_of_the_cpu_time_of_a_peers_short_calls(bench, tmp_path):
-    (tmp_path / "spinner.py").write_text(
-        "from time import thread_time\n\ndef grade(response, reference):\n"
-        "    end = thread_time() + 0.0002\n    while thread_time() < end:\n        pass\n"
-        "    return True\n"
-    )
-    arguments = "--verifier", "qa", "--pairs", "100", "--against", "spinner:grade", "--json"
-    (peer,) = json.loads(bench("speed", *arguments))["against"]
-    assert peer["pairs_per_cpu_second"] <= 1 / 0.0002
+def test_a_peers_call_is_counted_though_the_process_clock_stands_still(monkeypatch):
+    """As it does between ticks, on Linux, while a CPU timer is armed."""
+    monkeypatch.setattr(peers.time, "process_time", lambda: 0.0)
+    verdict = peers._timed("operator:eq", "5", "5")
+    _, cpu_seconds = json.loads(verdict.reason.partition("\0")[0])
+    assert verdict.correct and cpu_seconds > 0
 
 
 @pytest.mark.parametrize(
