@@ -3,9 +3,12 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 lora_rank: 16
 envs:
   - id: games/GuessNumber-v0
+    options: {min_size: 3, max_size: 10, largest: 9, max_turns: 3, brief: true, reward: dense}
+eval_envs:
+  - id: games/GuessNumber-v0
     options: {min_size: 5, max_size: 8, largest: 9, max_turns: 3, brief: true, reward: dense}
 algorithm: ppo
-steps: 48
+steps: 120
 groups: 8
 group_size: 4
 max_tokens: 1
