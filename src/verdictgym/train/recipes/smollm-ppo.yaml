@@ -14,12 +14,11 @@ group_size: 4
 max_tokens: 1
 gamma: 0.5
 gae_lambda: 0.95
-scale: batch
 value_weight: 0.1
 value_learning_rate: 3.0e-4
 learning_rate: 3.0e-4
 final_learning_rate: 1.0e-4
-entropy_weight: 0.08
+entropy_weight: 0.04
 batch_size: 256
 pack_tokens: 384
 checkpoint_every: 20
