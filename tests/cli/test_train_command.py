@@ -42,9 +42,11 @@ def test_ctrl_c_says_how_to_go_on(tmp_path):
     with subprocess.Popen([*command, "--out", tmp_path], stderr=subprocess.PIPE, text=True) as run:
         try:
             eventually((tmp_path / "checkpoints").exists, 300)
-        finally:
             run.send_signal(signal.SIGINT)
-        assert run.stderr.read().endswith("The same command resumes from the last checkpoint.\n")
+            _, messages = run.communicate(timeout=120)
+        finally:
+            run.kill()
+    assert messages.endswith("The same command resumes from the last checkpoint.\n")
     assert run.returncode == 130
 
 
