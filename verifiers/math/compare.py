@@ -33,6 +33,7 @@ from verdictgym.verifiers.math.tree import (
     Rules,
     renamed,
     symbol,
+    unnamed,
     variables,
     walk,
 )
@@ -108,11 +109,10 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
 
 def _values(answer: Node, reference: Node) -> tuple[Node, Node] | None:
     """Both without their names, unless those disagree."""
-    if answer.kind == reference.kind == "named":
-        agree = names_agree(answer.args[0], reference.args[0])
-        return (answer.args[1], reference.args[1]) if agree else None
-    one, other = (node.args[1] if node.kind == "named" else node for node in (answer, reference))
-    return one, other
+    are_named = answer.kind == reference.kind == "named"
+    if are_named and not names_agree(answer.args[0], reference.args[0]):
+        return None
+    return unnamed(answer), unnamed(reference)
 
 
 def _same_vector(answer: Node, reference: Node, rules: Rules) -> bool:
@@ -143,7 +143,7 @@ def _ends_in_domain(items: Node) -> bool:
     value, domain = items.args
     if domain.kind != "rel" or not is_region(domain) or all(n.kind != "sym" for n in domain.args):
         return False
-    formula = value.args[1] if value.kind == "named" else value
+    formula = unnamed(value)
     return formula.kind in SCALARS and variables(domain) <= variables(formula)
 
 

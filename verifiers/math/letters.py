@@ -12,6 +12,7 @@ from verdictgym.verifiers.math.tree import (
     renamed,
     rewritten,
     symbol,
+    unnamed,
     variables,
     walk,
 )
@@ -72,7 +73,7 @@ def _constant_orders(ours: set[str], theirs: set[str]) -> Iterator[dict[str, str
 
 def _recounted(answer: Node, reference: Node, counter: str) -> Iterator[Node]:
     """`-π/4 + kπ` is `3π/4 + kπ`, counted from another start."""
-    angle = reference.args[1] if reference.kind == "named" else reference
+    angle = unnamed(reference)
     count, parts = symbol(counter), list(walk(angle))
     if angle.kind != "add" or not all(symbol("pi") in walk(term) for term in angle.args):
         return
@@ -91,4 +92,4 @@ def _replaced(old: Node, new: Node, node: Node) -> Node:
 def _value_variables(node: Node) -> set[str]:
     if node.kind in COLLECTIONS:
         return set().union(*map(_value_variables, node.args))
-    return variables(node.args[1] if node.kind == "named" else node)
+    return variables(unnamed(node))

@@ -1,6 +1,6 @@
 """Named values and lists of them: which names agree, and which lists are systems."""
 
-from verdictgym.verifiers.math.tree import Node
+from verdictgym.verifiers.math.tree import Node, unnamed
 from verdictgym.verifiers.math.vocabulary import words
 
 COLLECTIONS = ("list", "set")
@@ -36,7 +36,7 @@ def members_of(node: Node) -> tuple[Node, ...]:
 
 
 def is_point(node: Node) -> bool:
-    return (node.args[1] if node.kind == "named" else node).kind == "tuple"
+    return unnamed(node).kind == "tuple"
 
 
 def are_numbered_roots(items: tuple[Node, ...]) -> bool:

@@ -19,6 +19,7 @@ from verdictgym.verifiers.math.tree import (
     OverBudget,
     Unsupported,
     integer,
+    unnamed,
     variables,
 )
 
@@ -103,7 +104,7 @@ def read_reference(text: str) -> Reference:
         raise UnusableReference("the reference is empty")
     if node.kind == "div" and node.args[1] == integer(0):
         raise UnusableReference("the reference divides by zero")
-    has_variables = bool(variables(node.args[1] if node.kind == "named" else node))
+    has_variables = bool(variables(unnamed(node)))
     value = estimate(node) if len(readings) == 1 and not has_variables else math.nan
     return Reference(text, tuple(readings), has_variables, value)
 

@@ -77,6 +77,11 @@ def negated(node: Node) -> Node:
     return Node("neg", (node,))
 
 
+def unnamed(node: Node) -> Node:
+    """The value of `x = 2`; any other node as it is."""
+    return node.args[1] if node.kind == "named" else node
+
+
 def walk(node: Node) -> Iterator[Node]:
     """`node` and everything below it."""
     pending = [node]

@@ -27,6 +27,7 @@ from verdictgym.verifiers.math.tree import (
     OverBudget,
     Rules,
     Unsupported,
+    unnamed,
 )
 from verdictgym.verifiers.math.wording import same_wording
 
@@ -107,8 +108,7 @@ class _Judge:
 
 def _final_estimate(node: Node) -> float:
     """The estimate of an answer, without its name or its unit."""
-    if node.kind == "named":
-        node = node.args[1]
+    node = unnamed(node)
     return estimate(node.args[0] if node.kind == "unit" else node)
 
 
