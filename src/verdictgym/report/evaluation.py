@@ -109,7 +109,7 @@ def evaluate(
         "policy": policy_name or getattr(policy, "__name__", type(policy).__name__),
         "policy_options": dict(policy_options or {}),
         "options": options,
-        "data_sha256": _fingerprints(options),
+        "data_sha256": file_digests(options),
         "tasks": plan.tasks,
         "samples": samples,
         "seed": checked.seed,
@@ -144,7 +144,7 @@ def evaluate(
     return summary
 
 
-def _fingerprints(options: Mapping[str, Any]) -> dict[str, str]:
+def file_digests(options: Mapping[str, Any]) -> dict[str, str]:
     """A digest of each file that an option names, so that changed data is not mixed into a run."""
     digests = {}
     for name, value in options.items():

@@ -1,6 +1,5 @@
 """What a run trains on and what it is tested on, checked before any model is loaded."""
 
-import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from verdictgym.core.options import check_options
 from verdictgym.core.registry import find_spec, make
 from verdictgym.core.seeding import derive_seed
 from verdictgym.core.task import TaskRow
+from verdictgym.report.evaluation import file_digests
 from verdictgym.rollout.sources import Bandit, Ladder, Mixture, Source
 from verdictgym.train.settings import Settings
 
@@ -56,12 +56,7 @@ def plan_tasks(settings: Settings) -> Tasks:
 
 def data_digests(settings: Settings) -> dict[str, str]:
     """A digest of each file that an environment's options name."""
-    digests = {}
-    for name in dict.fromkeys(_texts([*settings.envs, *settings.eval_envs])):
-        if os.path.isfile(path := os.path.expanduser(name)):
-            with open(path, "rb") as file:
-                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digests
+    return file_digests({name: name for name in _texts([*settings.envs, *settings.eval_envs])})
 
 
 def refuse_changed_data(earlier: Mapping[str, str], now: Mapping[str, str]) -> None:
