@@ -121,7 +121,8 @@ def _build(size: int, script: str, steps: int) -> tuple[Any, ...]:
 def _run(
     size: int, source: str | bytes, variant: int, query: str, steps: int, rows: int, unique: bool
 ) -> tuple[Any, ...]:
-    start = time.process_time()
+    # Under a CPU limit, Linux moves the process's clock only every few milliseconds.
+    start = time.thread_time()
     connection = sqlite3.connect(source if isinstance(source, str) else ":memory:", uri=True)
     if isinstance(source, bytes):
         connection.deserialize(source)
@@ -145,7 +146,7 @@ def _run(
             return "over", "the result is too large"
         if len(found) > rows:
             break
-    return "done", cursor.description, found, next(ticks), time.process_time() - start
+    return "done", cursor.description, found, next(ticks), time.thread_time() - start
 
 
 def _main() -> None:

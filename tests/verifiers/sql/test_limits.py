@@ -7,6 +7,8 @@ import pytest
 import verdictgym as vg
 from verdictgym.tools.sql import SqlTool
 from verdictgym.verifiers.sql import VERIFIER, suite
+from verdictgym.verifiers.sql.database import open_file
+from verdictgym.verifiers.sql.engine import Budget
 from verdictgym.verifiers.sql.weight import is_light
 
 COUNT = "SELECT COUNT(*) FROM t"
@@ -161,6 +163,11 @@ def test_a_long_chain_of_ordinary_steps_stays_in_this_process():
 
 def test_formatting_one_number_stays_in_this_process():
     assert is_light("SELECT printf('%.2f%%', AVG(a)) FROM t")
+
+
+def test_the_briefest_heavy_query_is_charged_its_time(path):
+    engine = open_file(path).engine
+    assert all(engine.run("SELECT random()", Budget(), 1).seconds > 0 for _ in range(10))
 
 
 def test_the_variants_share_one_allowance_of_time(path, monkeypatch):
