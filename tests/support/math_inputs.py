@@ -33,6 +33,7 @@ HOSTILE = {
     "many factorials": (boxed("+".join(["9999!/9998!"] * 400)), "1", "timeout"),
     "many gammas": (boxed("+".join(f"{n}.5!" for n in range(500))), "1", "incorrect"),
     "precise sines": (boxed("+".join(["\\sin(2^{-4000})"] * 200)), "1", "timeout"),
+    "many constants": (boxed("y=" + "+".join(["Cx"] * 990)), "y=cx+1", "incorrect"),
     "large binomial": (boxed("\\binom{10^9}{10^8}"), "1", "incorrect"),
     "many signs": (boxed("\\{\\pm1\\pm2\\pm3\\pm4," * 12 + "1" + "\\}" * 12), "1", "incorrect"),
     "many intervals": (boxed(",".join(f"({n},{n}.5]" for n in range(450))), "x>0", "timeout"),

@@ -12,6 +12,7 @@ from verdictgym.verifiers.math.equations import (
     states_a_value,
 )
 from verdictgym.verifiers.math.estimate import estimate
+from verdictgym.verifiers.math.families import same_family
 from verdictgym.verifiers.math.identity import paired, same_antiderivative
 from verdictgym.verifiers.math.letters import reletterings
 from verdictgym.verifiers.math.names import (
@@ -19,6 +20,7 @@ from verdictgym.verifiers.math.names import (
     are_numbered_roots,
     as_systems,
     is_point,
+    joined_alike,
     label_kinds,
     members_of,
     names_agree,
@@ -63,6 +65,8 @@ def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
     values = _values(answer, reference)
     if values and same_antiderivative(*values, rules):
         return True
+    if same_family(answer, reference, rules):
+        return True
     return any(same(other, reference, rules) for other in reletterings(answer, reference, declared))
 
 
@@ -103,7 +107,7 @@ def same(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer.kind == reference.kind and answer.kind in ("union", "meet"):
         return paired(answer.args, reference.args, lambda a, r: same(a, r, rules))
     if answer.kind == reference.kind and answer.kind in ("when", "minus"):
-        return _in_order(answer.args, reference.args, rules)
+        return _in_order(answer.args, reference.args, rules) or _same_residue(answer, reference)
     return _same_letters(answer, reference)
 
 
@@ -113,6 +117,18 @@ def _values(answer: Node, reference: Node) -> tuple[Node, Node] | None:
     if are_named and not names_agree(answer.args[0], reference.args[0]):
         return None
     return unnamed(answer), unnamed(reference)
+
+
+def _same_residue(answer: Node, reference: Node) -> bool:
+    """`-1 (mod 4)` and `3 (mod 4)`. A residue past the modulus may only repeat the question."""
+    name, _, modulus = str(reference.args[1].value).partition(" ")
+    if answer.args[1] != reference.args[1] or name != "mod" or not modulus.isdecimal():
+        return False
+    residues = {answer.args[0], reference.args[0]}
+    sizes = [node.args[0] if node.kind == "neg" else node for node in residues]
+    if {node.kind for node in residues} != {"neg", "int"} or any(n.kind != "int" for n in sizes):
+        return False
+    return bool(sum(size.value for size in sizes) == Decimal(modulus))
 
 
 def _same_vector(answer: Node, reference: Node, rules: Rules) -> bool:
@@ -228,6 +244,8 @@ def _same_collection(answer: Node, reference: Node, rules: Rules) -> bool:
     if answer.kind == "list" and answer.value == "equal" and reference.kind in SCALARS:
         return same(answer.args[0], reference, rules)  # `a = b = 5`
     answers, references = members_of(answer), members_of(reference)
+    if answer.kind == reference.kind == "list" and not joined_alike(answer, reference):
+        return False
     if (answer.value == "or" and reference.kind in SCALARS) or (
         reference.value == "or" and answer.kind in SCALARS
     ):  # `1/2 or 0.5` is one value

@@ -83,10 +83,10 @@ def same_relation(answer: Node, reference: Node, rules: Rules) -> bool:
     if unsolved and (rules.simplified or not _is_line(answer)):
         return False
     ordered = answer.value[0][0] == "<"
-    return proportional(_difference(answer), _difference(reference), rules, positive=ordered)
+    return proportional(difference(answer), difference(reference), rules, positive=ordered)
 
 
-def _difference(relation: Node) -> Node:
+def difference(relation: Node) -> Node:
     return Node("add", (relation.args[0], negated(relation.args[1])))
 
 

@@ -21,6 +21,8 @@ _STARTS_FACTOR = words(
     "sym fn frac binom sqrt ( [ { lfloor lceil sum prod begin accent angle calculus"
 )
 _ENDS_PRODUCT = words("eof + - ) } , =")
+# As in `u(t - 1)`: the unit step and the impulse.
+_STEPS = words("u H delta")
 _SIGNS = {"-": "neg", "pm": "pm", "mp": "mp"}
 _ROUNDING = {"lfloor": ("floor", "rfloor"), "lceil": ("ceil", "rceil"), "|": ("abs", "|")}
 
@@ -135,8 +137,9 @@ class ExpressionParser(Cursor):
 
     def _factor_follows(self) -> bool:
         kind, previous = self.kind, self.tokens[self.position - 1].kind
-        if kind == "num":  # `(x+1)2` and `\sqrt{3} 2`, but not `x2` or `1 2`
-            return previous in (")", "}", "!") or (previous == "sym" and self.token.spaced)
+        if kind == "num":  # `(x+1)2`, `\sqrt{3} 2` and `n2^n`, but not `x2` or `1 2`
+            stands_apart = self.token.spaced or self.peek().kind == "^"
+            return previous in (")", "}", "!") or (previous == "sym" and stands_apart)
         if kind == "fn":  # `5 min` and `3 sec` are units
             return self.peek().kind not in ("eof", ",", ".", "and", "or", "/", ")")
         return kind in _STARTS_FACTOR or (kind == "|" and not self.open_bars)
@@ -230,8 +233,12 @@ class ExpressionParser(Cursor):
             name = self.script() + ("_" + self.script() if self.accept("_") else "")
             while self.kind == "sym" and self.token.text.isupper():
                 name += self.advance().text + ("_" + self.script() if self.accept("_") else "")
+            if mark == "angle" and len(name) == 3 and name.isalpha():
+                name = min(name, name[::-1])
             return symbol(f"{mark} {name}")
         name = self.advance().text
+        if name == "Delta" and self.kind == "sym" and self.peek().kind != "(":
+            name += " " + self.advance().text  # one quantity, so that Δ does not cancel
         if self.accept("_"):
             if name == "C" and (binomial := self._indexed_binomial()):
                 return binomial
@@ -263,6 +270,8 @@ class ExpressionParser(Cursor):
         """`f(x+1)` and `p(x)` apply a function; `a(x+1)` multiplies."""
         if name in ("f", "Gamma") or name[-1] == "'" or "^" in name:
             return True
+        if name in _STEPS and self.peek().text == "t" and self.peek(2).kind == "-":
+            return True
         first = 2 if self.peek().kind == "-" else 1
         is_base = self.peek(first).kind == "num" and self.peek(first + 2).kind == "^"
         if is_base and name not in ("g", "h"):
@@ -288,7 +297,8 @@ class ExpressionParser(Cursor):
             arguments = self._arguments()
         else:  # `\sin 2x \cos x` is sin(2x) cos(x)
             factors = [self._signed(self.power)]
-            if self.kind in ("(", "sqrt") and name in TRIGONOMETRIC and factors[0].kind == "int":
+            is_trigonometric = name.removeprefix("a") in TRIGONOMETRIC
+            if self.kind in ("(", "sqrt") and is_trigonometric and factors[0].kind == "int":
                 factors.append(self.power())
             while self.kind == "sym" and self.token.text != "e":
                 factors.append(self.power())

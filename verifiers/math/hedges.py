@@ -69,6 +69,9 @@ _DENIED_AFTER = re.compile(
     r"(?:[\s$*,]|\\[)\]]){0,6}(?:which |but (?:this|that) )?(?:is|was|would be) "
     r"(?:wrong|incorrect|not (?:correct|right|(?:the|my) (?:final |correct |right )?answer))"
 )
+_SIGN_BEFORE = re.compile(
+    r"(?:=|\\approx|(?<![^\s:])\$\$?|\\[(\[]) ?(?:[-−]|\\pm|±) ?$|\bis (?:[-−]|± ?)$"
+)
 _RETRACTION = re.compile(
     r"Wait\b|Actually|Oops|Correction|(?:[Tt]hat|[Tt]his)(?: is| was|['’]s) (?:wrong|incorrect)"
     r"|I made an? (?:mistake|error)|[Tt]he correct answer is|\n(Problem|Question)"
@@ -111,6 +114,11 @@ def is_denied(text: str, mark: Mark) -> bool:
     """Whether the words next to `mark` say that it is not the answer."""
     lead = text[mark.start - 24 if mark.start > 24 else 0 : mark.start]
     return bool(_DENIED_BEFORE.match(lead[::-1]) or _DENIED_AFTER.match(text, mark.end))
+
+
+def has_sign_outside(text: str, mark: Mark) -> bool:
+    """`x = -\\boxed{5}` says -5. A list's dash and a subtraction leave the box as it is."""
+    return bool(_SIGN_BEFORE.search(text, max(mark.start - 16, 0), mark.start))
 
 
 def replacement(text: str, mark: Mark) -> str | None:

@@ -6,7 +6,15 @@ from fractions import Fraction
 
 from verdictgym.verifiers.math.arithmetic import TooLarge, Undefined, Value
 from verdictgym.verifiers.math.evaluate import Evaluation
-from verdictgym.verifiers.math.tree import Node, Rules, rewritten, symbol, variables, walk
+from verdictgym.verifiers.math.tree import (
+    Node,
+    Rules,
+    rewritten,
+    substituted,
+    symbol,
+    variables,
+    walk,
+)
 from verdictgym.verifiers.math.vocabulary import words
 
 Point = dict[str, Value]
@@ -80,7 +88,7 @@ def proportional(one: Node, other: Node, rules: Rules, *, positive: bool = False
         if factor == 0 or (positive and (factor.imag or factor < 0)):
             return False
         # The factor stays an expression, so that it is as precise as the rest.
-        top, bottom = (rewritten(side, _substitution(point)) for side in (one, other))
+        top, bottom = (_at(side, point) for side in (one, other))
         return same_function(Node("mul", (one, bottom)), Node("mul", (other, top)), rules)
     return False
 
@@ -96,7 +104,7 @@ def _differ_by_constant(one: Node, other: Node, rules: Rules) -> bool:
         except (Undefined, TooLarge):
             continue
         if not evaluation.left_reals:
-            here, there = (rewritten(side, _substitution(point)) for side in (one, other))
+            here, there = (_at(side, point) for side in (one, other))
             return same_function(Node("add", (one, there)), Node("add", (other, here)), rules)
     return False
 
@@ -120,11 +128,13 @@ def settled(nodes: tuple[Node, ...], point: Point, rules: Rules) -> tuple[Evalua
 
 def sample_points(names: list[str], nodes: list[Node]) -> Iterator[Point]:
     """Points for these variables: whole numbers where `nodes` only make sense for them."""
-    counts = set()
+    counts, rounded = set(), set()
     for node in nodes:
         if node.kind in ("sum", "prod"):
             counts |= variables(node.args[0]) | variables(node.args[1])
         elif node.kind == "call" and node.value in _DISCRETE:
+            if node.value in _PIECEWISE:  # ⌈x⌉ is ⌊x⌋ + 1 except at whole numbers
+                rounded |= variables(node) & _CONTINUOUS_NAMES
             counts |= variables(node) - (_CONTINUOUS_NAMES if node.value in _PIECEWISE else set())
         elif node.kind == "pow" and node.args[0].kind == "neg":
             counts |= variables(node.args[1])
@@ -134,14 +144,15 @@ def sample_points(names: list[str], nodes: list[Node]) -> Iterator[Point]:
     ):
         ranges = _RANGES + _FAR_RANGES
     usual = max(len(ranges), len(_COUNTS) if counts else 0)
-    steps = _steps(nodes) if counts else []
+    whole = counts | rounded
+    steps = (_steps(nodes) if whole else []) + (_COUNTS if rounded else [])
     for turn in range(usual + len(steps)):
         low, high, alternate = ranges[turn % len(ranges)]
         point: Point = {}
         for place, name in enumerate(names):
             draw = zlib.crc32(b"%d" % ((turn + 1) * 7919 * (place + 3) ** 3))
-            if name in counts and turn >= usual:
-                point[name] = steps[turn - usual] + (draw % 3 if len(counts) > 1 else 0)
+            if name in whole and turn >= usual:
+                point[name] = steps[turn - usual] + (draw % 3 if len(whole) > 1 else 0)
             elif name in counts:
                 point[name] = _COUNTS[turn % len(_COUNTS)] if len(counts) == 1 else 1 + draw % 19
             else:
@@ -239,9 +250,5 @@ def _natural_log(node: Node) -> Node:
     return node._replace(value="ln") if node.value == "log" and len(node.args) == 1 else node
 
 
-def _substitution(point: Point) -> Callable[[Node], Node]:
-    def change(node: Node) -> Node:
-        is_variable = node.kind == "sym" and node.value in point
-        return Node("int", (), point[node.value]) if is_variable else node
-
-    return change
+def _at(node: Node, point: Point) -> Node:
+    return substituted(node, {name: Node("int", (), value) for name, value in point.items()})

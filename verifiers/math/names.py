@@ -1,6 +1,6 @@
 """Named values and lists of them: which names agree, and which lists are systems."""
 
-from verdictgym.verifiers.math.tree import Node, unnamed
+from verdictgym.verifiers.math.tree import Node, unnamed, variables
 from verdictgym.verifiers.math.vocabulary import words
 
 COLLECTIONS = ("list", "set")
@@ -45,6 +45,20 @@ def are_numbered_roots(items: tuple[Node, ...]) -> bool:
     letter = names[0].removesuffix("_1")
     numbered = names == [f"{letter}_{place + 1}" for place in range(len(names))]
     return numbered and (len(items) == 2 or letter in _ROOT_LETTERS)
+
+
+def joined_alike(answer: Node, reference: Node) -> bool:
+    """`a = 0 or b = 0` is not `a = 0 and b = 0`. Values of one unknown may be listed either way."""
+    if (answer.value == "or") == (reference.value == "or"):
+        return True
+    subjects = [{name.partition("_")[0] for name in variables(item)} for item in reference.args]
+    if any(len(one) != 1 for one in subjects) or len(set().union(*subjects)) < len(subjects):
+        return True
+    kinds = {item.kind for item in reference.args}
+    if not kinds <= {"named", "rel"} and kinds != {"sym"}:
+        return True
+    # A comma may list alternatives, but between inequalities it asks for them all.
+    return "rel" not in kinds and (answer.value == "," or (reference.value, *kinds) == (",", "sym"))
 
 
 def label_kinds(items: tuple[Node, ...]) -> set[bool]:

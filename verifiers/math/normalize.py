@@ -18,6 +18,9 @@ _DOUBLED = re.compile(r"\\(?=\\(?:[A-Za-z]{2}|[{}%$,]))")
 _UNIT_WORD = r"\\(?:text|mathrm)\{[ ~]?[A-Za-z]{2,9}\}"
 _TERM = r"(-?\d{1,6}) ?, ?"
 _RUN = rf"(?<![^{{,= ]){_TERM}{_TERM}(?:{_TERM})?\.\.\. ?, ?(\d{{1,6}})(?=$|\\\}})"
+_POINT = r"([A-Z](?:_\{\w\}|_\w|')?)"
+_ARROW = rf"\\(?:overrightarrow|vec) ?\{{ ?{_POINT} ?{_POINT} ?\}}"
+_VECTOR = r"\\(?:overrightarrow|vec|mathbf|boldsymbol) ?(?:\{[A-Za-z][^{}]{0,3}\}|[A-Za-z])"
 _SPACE = r"(?:\s|\\[,;: ]){0,4}"
 
 # A longer run of numbers is compared as it is written.
@@ -62,6 +65,12 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ("for", r"(for ?(?:all|every|any)[^=]{0,30}\\mathbb\{[A-Z]\})_\{[^{}]{1,8}\}", r"\1"),
     ("integers", r"^\\text\{[Aa]ll (?:positive )?integers ?\} ?(?=[kmn] ?(?:[<>]|\\[gl]e))", ""),
     ("circ", r"\(([a-z]) ?\\circ ([a-z])\) ?\(([^()]{1,20})\)", r"\1(\2(\3))"),
+    # These products do not commute, so they get signs that are compared as text.
+    ("circ", r"(?<=[A-Za-z}]) ?\\circ ?(?=[a-zA-BD-EG-Z](?![a-z]))", " ∘ "),
+    ("times", rf"({_VECTOR}(?:_\w)?(?: ?\))? ?)\\times(?= ?\(? ?{_VECTOR})", r"\1⨯"),
+    # The vector from A to B is a name before an equals sign, and B - A anywhere else.
+    ("{", rf"(^|, ?){_ARROW}(?= ?=)", r"\1v_{\2\3}"),
+    ("{", _ARROW, r"(\2-\1)"),
     ("solution", r"\\text\{ is the (?:only|unique) solution\.?\}$", ""),
     ("partial", r"\\d?frac\{\\partial ([A-Za-z])\}\{\\partial ([a-z])\}(?= ?=)", r" \1_\2"),
     ("Pr", r"\\Pr\b", "P"),

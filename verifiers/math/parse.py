@@ -38,10 +38,11 @@ _IN_BASE = re.compile(
     r"(?:_\{?(?:\(|\\text\{)?| ?(?:\\text\{)? ?\(?(?:in )?base ?\}? ?)(\d\d?|[a-z]{3,8})\)?\}{0,2}"
 )
 _PREFIXED = re.compile(r"0([box])([0-9A-Fa-f]+)")
+_NUMBERED = re.compile(r"(?:\([1-9]\))+")
 _PART_LABELS = {"1": "123456789", "a": "abcdefgh"}
-# The tokens outside brackets in `P(X > 2)`, `Var(X)`, `E[X]` and `x^*`.
+# The tokens outside brackets in `P(X > 2)`, `Var(X)`, `E[X]`, `x^*` and `a × b`.
 _NAMES = [[head, closer] for head in ("sym", "word", "fn") for closer in ")]"]
-_NAMES += [["sym", "^", "*"], ["sym", "^", "}"]]
+_NAMES += [["sym", "^", "*"], ["sym", "^", "}"], ["sym", "other", "sym"]]
 _DISOWNED = re.compile(r"\b(?:is (?:wrong|incorrect|not (?:it|right|correct))|or [a-e]$)|^not$")
 _CHOICES = frozenset("ABCDEFabcdef")
 
@@ -69,16 +70,10 @@ def parse(text: str, *, second_reading: bool = False, letter_units: bool = False
         radix = {"b": "2", "o": "8", "x": "16"}[based[1]]
         return Node("base", (), (based[2].upper().lstrip("0"), radix))
     tokens = _trimmed(tokenize(text, second_reading=second_reading, letter_units=letter_units))
-    if (
-        len(tokens) > 2
-        and tokens[0].kind == "sym"
-        and all(token.kind == "sym" and token.text.isupper() for token in tokens)
-    ):
-        # An ordering or a polygon: as a product, ABC would equal ACB.
-        return phrase([Token("word", "".join(token.text for token in tokens))])
     try:
-        labelled = tokens and tokens[0].kind in ("(", "sym") and (_parts(tokens) or _choice(tokens))
-        return labelled or _formula(tokens)
+        if tokens and tokens[0].kind in ("(", "sym"):
+            return _parts(tokens) or _choice(tokens) or _statements(tokens) or _formula(tokens)
+        return _formula(tokens)
     except (Malformed, Unsupported) as problem:
         is_calculus = isinstance(problem, Unsupported)
         with suppress(Malformed, Unsupported):
@@ -121,6 +116,7 @@ def _right_side(tokens: list[Token], is_calculus: bool) -> list[Token]:
         return []
     left = kinds[: len(kinds) - 1 - kinds[::-1].index("=") if is_calculus else kinds.index("=")]
     is_name = left in _NAMES and tokens[0].text.lower() not in ALTERING
+    is_name = is_name and ("other" not in left or tokens[1].text in "⨯∘")
     if not is_name and not (is_calculus and {",", "or", "and", "word"}.isdisjoint(left)):
         return []
     return tokens[outside[len(left)][1] + 1 :]
@@ -142,6 +138,15 @@ def _parts(tokens: list[Token]) -> Node | None:
     values = [_formula(_trimmed(tokens[a + 3 : b])) for a, b in pairwise([*starts, len(tokens)])]
     named = (Node("named", (Node("text", (), str(n)), value)) for n, value in enumerate(values))
     return Node("list", tuple(named), ",")
+
+
+def _statements(tokens: list[Token]) -> Node | None:
+    """`(1)(3)` lists the statements that hold. As a product, it would equal `(3)`."""
+    if len(tokens) < 6 or not _NUMBERED.fullmatch("".join(token.text for token in tokens)):
+        return None
+    numbers = [int(token.text) for token in tokens[1::3]]
+    rising = all(one < other for one, other in pairwise(numbers))
+    return Node("list", tuple(map(integer, numbers)), ",") if rising else None
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:

@@ -42,6 +42,7 @@ _REMARK_WORDS = words(
 )
 _REMARK_SIGNS = words("sym in field , and ( ) forall ^ _ { } + *")
 _DOMAINS = {"integer": "Z", "integers": "Z", "natural": "N", "real": "R"}
+_POSITIVE = {"Z": "N", "R": "R+"}
 _COMPARISONS = words("< > <= >= != in")
 
 
@@ -127,6 +128,8 @@ def without_remarks(tokens: list[Token]) -> tuple[list[Token], frozenset[str], f
             domains |= {t.text for t in remark if t.kind == "field" or t.text in ("Z", "N", "R")}
             names = {t.text for t in remark if t.kind == "sym"} - domains
             if domains <= {"R"} or not _constrains(rest, names):
+                if any(token.text in ("+", "*", "positive") for token in remark):
+                    domains = {_POSITIVE.get(domain, domain) for domain in domains}
                 return rest + tokens[end:], frozenset(names), frozenset(domains)
             break
     return tokens, frozenset(), frozenset()

@@ -28,7 +28,9 @@ CACHED_REFERENCES = 4_096
 
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 # Three habits of answer keys: a bare unit, `x > 1 : (1, ∞)`, and `[n/2]` for the floor.
-_MEASURED = re.compile(r"-?\d+\.\d+(?: ?\\times ?10\^\{-?\d+\})? [msgNJWVK](?:/s)?")
+_MEASURED = re.compile(
+    r"-?\d+\.\d+(?: ?\\times ?10\^\{-?\d+\})?(?:\\[,; ])? [msgNJWVK](?:/s(?:\^2|\^\{2\})?)?"
+)
 _RESTATED = re.compile(r"(?=[^:]*(?:[<>]|\\[lg]e))[^:]*:[\s$]*((?:\\left)?[(\[][^:]*)")
 _GAUSS = re.compile(
     r"(?:\\left|(?<!\\left)(?<!\\sqrt))\[(\\d?frac[^][,]{1,80}?)(?:\\right)?\](?!\^)"
@@ -37,6 +39,11 @@ _GAUSS = re.compile(
 _COLUMN = re.compile(
     r"\\left\(\\begin\{array\}\{[cl]\}\s*(\w[^&\\]{0,20}?)\s*\\\\\s*(\w[^&\\]{0,20}?)\s*"
     r"\\end\{array\}\\right\)"
+)
+# A date, a quotient with its remainder, the size of a matrix, or a range: none is arithmetic.
+_LITERAL = re.compile(
+    r"\d{1,4}([-/])\d\d?\1\d{2,4}|\d+ ?(?:R|\\text\{ ?R ?\}) ?\d+|\d ?\\times ?\d"
+    r"|(\d{1,4}) ?[-–] ?(\d{1,4})"
 )
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
 
@@ -52,6 +59,8 @@ class Reference(NamedTuple):
     readings: tuple[Node, ...]
     has_variables: bool
     estimate: float = math.nan
+    #: Its numbers must be given as they stand, in their order.
+    is_literal: bool = False
 
 
 def reference_text(reference: Any) -> str:
@@ -87,7 +96,7 @@ def read_reference(text: str) -> Reference:
         readings = [parse(text)]
         if is_ambiguous(text):
             readings.append(parse(text, second_reading=True))
-        if " " in text[-4:] and _MEASURED.fullmatch(text):
+        if " " in text[-8:] and _MEASURED.fullmatch(text):
             readings.insert(0, parse(text, letter_units=True))
         if ":" in text and (interval := _RESTATED.fullmatch(text)):
             readings.append(parse(interval[1]))
@@ -106,7 +115,9 @@ def read_reference(text: str) -> Reference:
         raise UnusableReference("the reference divides by zero")
     has_variables = bool(variables(unnamed(node)))
     value = estimate(node) if len(readings) == 1 and not has_variables else math.nan
-    return Reference(text, tuple(readings), has_variables, value)
+    literal = _LITERAL.fullmatch(text)
+    is_literal = bool(literal and (not literal[2] or int(literal[2]) < int(literal[3])))
+    return Reference(text, tuple(readings), has_variables, value, is_literal)
 
 
 def _as_binomial(column: re.Match[str]) -> str:

@@ -51,6 +51,8 @@ def same_scalar(answer: Node, reference: Node, rules: Rules) -> bool:
         return False
     if "base" in kinds:
         return _same_digits(answer, reference)
+    if "clock" in (answer.value, reference.value):  # 1:05 is no ratio
+        return answer == reference
     if kinds == ("ratio", "ratio"):
         return _same_ratio(answer, reference, rules)
     marks = _marks(answer), _marks(reference)

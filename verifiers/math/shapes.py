@@ -1,5 +1,6 @@
 """Builds nodes from parsed pieces: `x = 2` names a value, and `±1` lists two."""
 
+import re
 from decimal import Decimal
 from itertools import product
 
@@ -23,6 +24,7 @@ MAX_SIGNS = 4
 MATRICES = ("matrix", "row", "column")
 _MATRIX_MARKS = negated(integer(1)), symbol("T")
 _OPERATORS = symbol("Delta"), symbol("nabla")
+_SPELLED = re.compile("[A-Z]{3,}|[HT]+|[IVX]+")
 
 
 def formula(kind: str, *args: Node, value: str | None = None) -> Node:
@@ -62,7 +64,50 @@ def multiplied(factors: list[Node]) -> Node:
         if factors[-2].kind == "tuple" and last.value in MATRICES:
             raise Unsupported
         return scaled(last, factors[:-1])
-    return formula("mul", *factors)
+    product = formula("mul", *factors)
+    return _in_matrix_order(product) if any(map(_is_matrix_power, factors)) else product
+
+
+def _is_matrix_power(node: Node) -> bool:
+    """`A⁻¹`, `Aᵀ` or `(AB)ᵀ`."""
+    if node.kind != "pow" or node.args[1] not in _MATRIX_MARKS:
+        return False
+    return node.args[0].kind in ("sym", "mul") and _has_capitals(node.args[0])
+
+
+def _has_capitals(node: Node) -> bool:
+    return any(len(name) == 1 and name.isupper() for name in variables(node))
+
+
+def _in_matrix_order(product: Node) -> Node:
+    """The product, with its matrices as the arguments of a function, so that their order counts."""
+    matrices = tuple(filter(_has_capitals, product.args))
+    if len(matrices) < 2:
+        return product
+    scalars = (factor for factor in product.args if factor not in matrices)
+    return Node("mul", (*scalars, Node("apply", matrices, "matrix product")))
+
+
+def spelled(node: Node) -> Node:
+    """An ordering, coin tosses or a Roman numeral, as text: as a product, IX would equal XI."""
+    if node.kind != "mul" or not all(part.kind == "sym" for part in node.args):
+        return node
+    word = "".join(part.value for part in node.args)
+    is_word = len(word) == len(node.args) and _SPELLED.fullmatch(word)
+    return Node("text", (), word.lower()) if is_word else node
+
+
+def as_cases(lines: list[Node]) -> list[Node]:
+    """The lines `2, n = 1` and `2n, n > 1` of a definition by cases, as values with conditions."""
+    values, conditions = lines[::2], lines[1::2]
+    are_cases = (
+        len(values) == len(conditions) > 1
+        and all(value.kind in EXPRESSIONS for value in values)
+        and all(condition.kind in ("named", "rel") for condition in conditions)
+    )
+    if not are_cases:
+        return lines
+    return [Node("when", case) for case in zip(values, conditions, strict=True)]
 
 
 def scaled(node: Node, factors: list[Node]) -> Node:

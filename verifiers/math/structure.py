@@ -4,7 +4,15 @@ import re
 
 from verdictgym.verifiers.math.expression import ExpressionParser
 from verdictgym.verifiers.math.phrases import label_of, phrase
-from verdictgym.verifiers.math.shapes import MATRICES, formula, listed, related, with_signs_expanded
+from verdictgym.verifiers.math.shapes import (
+    MATRICES,
+    as_cases,
+    formula,
+    listed,
+    related,
+    spelled,
+    with_signs_expanded,
+)
 from verdictgym.verifiers.math.tree import (
     EMPTY_SET,
     EXPRESSIONS,
@@ -33,6 +41,7 @@ from verdictgym.verifiers.math.vocabulary import words
 MAX_EXPANDED_NODES = 2_000
 
 _PLURAL = re.compile(r"(?!(?:con|di)verges|(?:in|de)creases|divides|always|loses)[a-z]{3,}s")
+_MINUTES = re.compile("0[0-9]")
 _SEPARATORS = words(", ; and or \\\\")
 _RELATIONS = words("= ~ < > <= >= != in")
 _CONDITIONS = words("if for when at")
@@ -48,7 +57,7 @@ class Parser(ExpressionParser):
         items, separator = self._items()
         if self.kind != "eof":
             raise Malformed
-        return listed(self._expanded(items), separator)
+        return listed(self._expanded(list(map(spelled, items))), separator)
 
     def bracketed(self) -> Node:
         token = self.advance()
@@ -164,10 +173,10 @@ class Parser(ExpressionParser):
         if self.kind in ("eof", ",", ")", "}"):
             return node
         if ratios and self.kind == ":" and node.kind in EXPRESSIONS:
-            terms = [node]
+            terms, is_clock = [node], _MINUTES.fullmatch(self.peek().text)
             while self.accept(":"):
                 terms.append(self.sum())
-            node = formula("ratio", *terms)
+            node = formula("ratio", *terms, value="clock" if is_clock else None)
         steps = 0
         while self.kind in ("union", "meet", "minus", "-") or self._plain_union(node):
             steps += 1
@@ -256,7 +265,7 @@ class Parser(ExpressionParser):
         return (
             listed(self._expanded(items), separator)
             if builder
-            else Node("set", tuple(self._expanded(items)))
+            else Node("set", tuple(self._expanded(list(map(spelled, items)))))
         )
 
     def _environment(self, name: str, lines: bool = False) -> Node:
@@ -266,7 +275,7 @@ class Parser(ExpressionParser):
         if lines or name not in _MATRIX_ENVIRONMENTS:
             items, separator = self._items()
             self.expect("end")
-            return listed(self._expanded(items), separator)
+            return listed(self._expanded(as_cases(items)), separator)
         rows: list[list[Node]] = [[]]
         while not self.accept("end"):
             rows[-1].append(self.sum())

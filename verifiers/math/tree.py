@@ -109,7 +109,9 @@ def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
     return change(node)
 
 
+def substituted(node: Node, values: dict[str, Node]) -> Node:
+    return rewritten(node, lambda n: values.get(n.value, n) if n.kind == "sym" else n)
+
+
 def renamed(node: Node, names: dict[str, str]) -> Node:
-    return rewritten(
-        node, lambda n: symbol(names[n.value]) if n.kind == "sym" and n.value in names else n
-    )
+    return substituted(node, {old: symbol(new) for old, new in names.items()})

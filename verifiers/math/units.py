@@ -120,11 +120,13 @@ def read_unit(parts: list[tuple[str, int]]) -> tuple[Unit, int]:
             measures |= {_SPEEDS[word]: 1, "h": -1}
         elif word in MEASURES:
             last = MEASURES[word]
-            measures[last], power = sign * power * exponent, 1
+            before = min(measures.get(last, 0), 0)  # `m/s/s`, but not `$5 dollars`
+            measures[last], power = before + sign * power * exponent, 1
         elif word == "unit":
             last = word
         elif word not in _EMPTY:
-            nouns.add(written if len(written) <= 3 and not written.istitle() else word)  # mW, MW
+            noun = written if len(written) <= 3 and not written.istitle() else word  # mW, MW
+            nouns.add(noun if sign * exponent == 1 else f"{noun}^{sign * exponent}")
     measures.pop("unit", None)
     short = len(parts) == 1 and len(parts[0][0]) <= 2 and parts[0][1] == 1
     return Unit(frozenset(measures.items()), frozenset(nouns), parts[0][0] if short else ""), scale

@@ -37,6 +37,7 @@ MAX_RESPONSE_CHARS = 4 * 2**20
 # Decides a pair whose notation the parser does not handle.
 Algebra = Callable[[str, Reference, Rules], bool]
 
+_NUMBER = re.compile("[1-9][0-9]*")
 _TWO_WORDS = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{2,},? [A-Za-z]{2,}")
 _OPENS_SENTENCE = re.compile(r"[A-Z][a-z]+, ")
 _OPENS_IN_WORDS = re.compile(r"[A-Za-z]{2,} [a-z]{2,} ")
@@ -87,6 +88,8 @@ class _Judge:
         if not reference.readings:
             return self._by_algebra(answer) if node.kind != "text" else _DIFFERS
         wanted = reference.readings[0]
+        if reference.is_literal and _NUMBER.findall(answer) != _NUMBER.findall(reference.text):
+            return _DIFFERS
         pairs = [(node, reading) for reading in reference.readings]
         if is_ambiguous(answer):
             pairs.append((parse(answer, second_reading=True), wanted))
@@ -149,6 +152,8 @@ def _marked(text: str, found: list[marks.Mark], judge: _Judge) -> Verdict:
     # These are `incorrect`, as for a wrong value: another status would tell that it was right.
     if hedges.is_denied(text, found[-1]):
         return Verdict.reject(verdict.extracted, _TAKEN_BACK)
+    if hedges.has_sign_outside(text, found[-1]):
+        return Verdict.reject(verdict.extracted, "the sign of the answer is outside its box")
     if (later := hedges.replacement(text, found[-1])) and judge.objection(later):
         return Verdict.reject(verdict.extracted, _TAKEN_BACK)
     return verdict

@@ -1,0 +1,85 @@
+"""Compares general solutions of differential equations, whose constant can be rescaled."""
+
+from fractions import Fraction
+
+from verdictgym.verifiers.math.equations import as_equation, difference
+from verdictgym.verifiers.math.identity import proportional, same_function
+from verdictgym.verifiers.math.tree import (
+    EXPRESSIONS,
+    Node,
+    Rules,
+    integer,
+    negated,
+    substituted,
+    symbol,
+    unnamed,
+    variables,
+    walk,
+)
+
+# Each mention of the constant is replaced by a copy of both formulas.
+MAX_MENTIONS = 4
+
+# Any place will do at which no usual formula is zero or has a pole.
+_PLACE = {
+    name: Node("int", (), Fraction(top, 101)) for name, top in (("x", 137), ("t", 137), ("y", 59))
+}
+# Integrating a low power leaves one of these before the constant.
+_FACTORS = [sign * Fraction(n) ** p for n in (2, 3) for p in (1, -1) for sign in (1, -1)]
+_FACTORS.append(Fraction(-1))
+_CONSTANT = symbol("C")
+
+
+def same_family(answer: Node, reference: Node, rules: Rules) -> bool:
+    """`y = C/x` and `y = c/(2x)`, or `x² + y² = c` and `x²/2 + y²/2 = C`.
+
+    The answer must write C, since a small c on both sides may be a parameter of the question.
+    """
+    if "C" not in variables(answer) or len(variables(reference) & {"c", "C"}) != 1:
+        return False
+    reference = substituted(reference, {"c": _CONSTANT})
+    if max(list(walk(side)).count(_CONSTANT) for side in (answer, reference)) > MAX_MENTIONS:
+        return False
+    if _gives_y(reference) and (_gives_y(answer) or answer.kind in EXPRESSIONS):
+        return _same_graphs(unnamed(answer), unnamed(reference), rules)
+    ours, theirs = as_equation(answer), as_equation(reference)
+    if not ours or not theirs or not ours.value == theirs.value == ("=",):
+        return False
+    return _same_level_curves(difference(ours), difference(theirs), rules)
+
+
+def _gives_y(node: Node) -> bool:
+    return node.kind == "named" and node.args[0].value == "y" and node.args[1].kind in EXPRESSIONS
+
+
+def _same_graphs(one: Node, other: Node, rules: Rules) -> bool:
+    names = variables(one)
+    if names != variables(other) or names not in ({"x", "C"}, {"t", "C"}):
+        return False
+    for factor in _FACTORS:
+        scaled = Node("mul", (Node("int", (), factor), _CONSTANT))
+        if same_function(substituted(one, {"C": scaled}), other, rules):
+            return True
+    return _covers(one, other, rules) and _covers(other, one, rules)
+
+
+def _covers(family: Node, other: Node, rules: Rules) -> bool:
+    """Whether `family`, taken as linear in its constant, holds each graph of `other`."""
+    at_0, at_1 = (substituted(family, _PLACE | {"C": integer(value)}) for value in (0, 1))
+    constant = Node("div", (_less(substituted(other, _PLACE), at_0), _less(at_1, at_0)))
+    return same_function(substituted(family, {"C": constant}), other, rules)
+
+
+def _same_level_curves(one: Node, other: Node, rules: Rules) -> bool:
+    """Whether both are a constant plus a multiple of one function of x and y."""
+    if not variables(one) == variables(other) == {"x", "y", "C"}:
+        return False
+    if same_function(one, substituted(one, {"C": integer(1)}), rules):
+        return False  # the constant cancels
+    one, other = (_less(side, substituted(side, _PLACE)) for side in (one, other))
+    fixed = substituted(other, {"C": integer(1)})
+    return proportional(one, fixed, rules) and proportional(other, fixed, rules)
+
+
+def _less(one: Node, other: Node) -> Node:
+    return Node("add", (one, negated(other)))
