@@ -44,6 +44,12 @@ def test_gymnasium_may_pass_its_empty_render_mode():
     assert gymnasium.make("verdictgym:math/Algebra-v0", render_mode=None).options == {}
 
 
+def test_a_spec_stored_as_json_builds_the_same_environment():
+    env = vg.make("games/Wordle-v0", difficulty=0.2, max_turns=9)
+    again = gymnasium.make(gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json()))
+    assert (again.max_turns, again.reset(seed=3)) == (9, env.reset(seed=3))
+
+
 def test_an_id_cannot_be_taken_over():
     with pytest.raises(vg.UsageError, match="already registered"):
         vg.register("math/Arithmetic-v0", planted_envs.Doubling)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, partial
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -148,14 +148,8 @@ def _add(spec: EnvSpec) -> None:
 
 
 def _gymnasium_spec(id: str, options: dict[str, Any]) -> GymnasiumSpec:
-    build = partial(_make_for_gymnasium, id)
+    build = f"verdictgym.core.entry_points:{id}"
     return GymnasiumSpec(id, build, kwargs=options, order_enforce=False, disable_env_checker=True)
-
-
-def _make_for_gymnasium(id: str, /, render_mode: str | None = None, **options: Any) -> Env:
-    if render_mode is not None:  # libraries built on Gymnasium always pass it, mostly as None
-        raise UsageError("An observation is text already. Leave out render_mode.")
-    return make(id, **options)
 
 
 @cache
