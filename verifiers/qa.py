@@ -26,7 +26,12 @@ _RAISED = re.compile("[²³¹⁰-⁻]+")
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _ACCENT = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
 _EMPHASIS = re.compile(r"^([*_])(.+)\1\.?$")
-_ARTICLE = re.compile(r"(?:^\W*+an?|(?<![\w-])the)\s++(?=\W*+\w)")
+# The A of a musical key is no article.
+_ARTICLE = re.compile(
+    r"(?:^\W*+an?(?!\s++(?:major|minor|flat|sharp)(?: major| minor)?\W*+$)|(?<![\w-])the)"
+    r"\s++(?=\W*+\w)"
+)
+_INCHES = re.compile(r"(?<=\d)['’′](?=\d\d?(?!\d))")
 _NUMBER = r"(?:(?<![\w)-])-)?(?:\d{1,3}(?:,\d{3})++(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:[.:/,]\d+)*"
 # A sign belongs to a name in C++, C# and A+, and in the blood group AB-.
 _NAME = r"\b(?:ab|[a-z])[-*](?![\w*])|[^\W\d_]+(?:[+#]+(?!\w))?"
@@ -106,7 +111,8 @@ def _token_f1(given: _Form, wanted: _Form) -> float:
 
 
 def _form(answer: str) -> _Form:
-    text = _RAISED.sub(r"^\g<0>", _VULGAR_FRACTION.sub(r" \g<0>", answer.translate(_PLAIN)))
+    text = _INCHES.sub(" ", answer).translate(_PLAIN)
+    text = _RAISED.sub(r"^\g<0>", _VULGAR_FRACTION.sub(r" \g<0>", text))
     text = unicodedata.normalize("NFKD", text).casefold()
     text = unicodedata.normalize("NFC", _ACCENT.sub("", text)).translate(_PLAIN)
     text = _SPACED_SIGN.sub("-", text)

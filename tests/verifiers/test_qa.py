@@ -31,6 +31,9 @@ def tagged(answer, reference, **options):
         ("ＡＢＣ１２", "abc12"),
         ("July 4, 1776", "July 4 1776"),
         ("!!!", "!!!"),
+        ("5'10\"", "5’ 10”"),
+        ("1'000", "1000"),
+        ("a major general", "major general"),
     ],
 )
 def test_spellings_of_one_answer_match(one, other):
@@ -55,6 +58,8 @@ def test_spellings_of_one_answer_match(one, other):
         ("A*", "A"),
         ("a", "the"),
         ("hepatitis A", "hepatitis"),
+        ("A minor", "minor"),
+        ("6'1\"", "61"),
         ("x < 3", "x > 3"),
         ("B♭", "B"),
         ("かき", "かぎ"),
