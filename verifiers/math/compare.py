@@ -28,7 +28,7 @@ from verdictgym.verifiers.math.names import (
 )
 from verdictgym.verifiers.math.regions import is_region, same_region
 from verdictgym.verifiers.math.scalars import SCALARS, is_rounding_of, same_scalar
-from verdictgym.verifiers.math.shapes import MATRICES
+from verdictgym.verifiers.math.shapes import MATRICES, listed
 from verdictgym.verifiers.math.tree import (
     EXPRESSIONS,
     Node,
@@ -54,6 +54,8 @@ def equivalent(answer: Node, reference: Node, rules: Rules) -> bool:
         declared, answer = set(answer.value[0]), answer.args[0]
     if reference.kind == "given":
         declared, reference = declared | reference.value[0], reference.args[0]
+    if "list" in (answer.kind, reference.kind):
+        answer, reference = _with_conditions(answer, reference), _with_conditions(reference, answer)
     if answer.kind == "list" and reference.kind != "list" and _ends_in_domain(answer):
         answer = Node("when", answer.args)
     if (answer.kind == "when") != (reference.kind == "when"):
@@ -152,6 +154,17 @@ def _without_place(answer: Node) -> Node:
     return answer if variables(value) or variables(place.args[1]) else value
 
 
+def _with_conditions(node: Node, model: Node) -> Node:
+    """`y² = 4x, x > 0` as `y² = 4x (x > 0)`, if that is the form of `model`."""
+    is_conditional = {part.kind for part in members_of(model)} == {"when"}
+    if node.kind != "list" or node.value == "or" or not is_conditional:
+        return node
+    value, *conditions = node.args
+    if not all(part.kind == "rel" and is_region(part) for part in conditions):
+        return node
+    return listed([Node("when", (value, condition)) for condition in conditions], ",")
+
+
 def _ends_in_domain(items: Node) -> bool:
     """`2^n, n ≥ 1` is one formula with its range, and not two answers."""
     if items.value != "," or len(items.args) != 2:
@@ -170,7 +183,9 @@ def _without_domain(node: Node) -> Node:
     value, condition = node.args
     is_function = value.kind in SCALARS or (value.kind == "named" and value.args[0] != symbol("y"))
     names = variables(condition)
-    is_range = condition.kind == "rel" and names and names <= variables(value)
+    # In `f(x) = cx for c > 0`, the range is part of the answer.
+    name = value.args[0] if value.kind == "named" and value.args[0].kind == "apply" else value
+    is_range = condition.kind == "rel" and names and names <= variables(name)
     return value if is_function and is_range else node
 
 

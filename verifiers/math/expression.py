@@ -22,7 +22,8 @@ _STARTS_FACTOR = words(
 )
 _ENDS_PRODUCT = words("eof + - ) } , =")
 # As in `u(t - 1)`: the unit step and the impulse.
-_STEPS = words("u H delta")
+_STEPS = words("u delta")
+_COMPOSED = {(outer, inner, "(") for outer in "gh" for inner in "fgh"}
 _SIGNS = {"-": "neg", "pm": "pm", "mp": "mp"}
 _ROUNDING = {"lfloor": ("floor", "rfloor"), "lceil": ("ceil", "rceil"), "|": ("abs", "|")}
 
@@ -52,14 +53,19 @@ class ExpressionParser(Cursor):
         if self.kind in _SIGNS or self.kind == "+":
             return self._signed(self.product)
         factors = [self.power()]
-        divisions = 0
+        nestings = 0
         while self.kind not in _ENDS_PRODUCT:
             if self.accept("*"):
                 factors.append(self._signed(self.power))
+            elif self.kind in ("cross", "compose"):
+                nestings += 1
+                self.check_depth(nestings)
+                name = self.advance().kind
+                factors[-1] = formula("apply", factors[-1], self.power(), value=name)
             elif self.kind == "/" and self.peek().kind != "word":
                 self.advance()
-                divisions += 1
-                self.check_depth(divisions)
+                nestings += 1
+                self.check_depth(nestings)
                 top = multiplied(factors)
                 factors = [formula("div", top, self._divisor(top))]
             elif self._factor_follows():
@@ -138,7 +144,9 @@ class ExpressionParser(Cursor):
     def _factor_follows(self) -> bool:
         kind, previous = self.kind, self.tokens[self.position - 1].kind
         if kind == "num":  # `(x+1)2`, `\sqrt{3} 2` and `n2^n`, but not `x2` or `1 2`
-            stands_apart = self.token.spaced or self.peek().kind == "^"
+            stands_apart = self.token.spaced or (
+                self.peek().kind == "^" and self.peek(2).kind != "num"
+            )
             return previous in (")", "}", "!") or (previous == "sym" and stands_apart)
         if kind == "fn":  # `5 min` and `3 sec` are units
             return self.peek().kind not in ("eof", ",", ".", "and", "or", "/", ")")
@@ -237,7 +245,7 @@ class ExpressionParser(Cursor):
                 name = min(name, name[::-1])
             return symbol(f"{mark} {name}")
         name = self.advance().text
-        if name == "Delta" and self.kind == "sym" and self.peek().kind != "(":
+        if name == "Delta" and self.kind == "sym" and self.token.text != "e":
             name += " " + self.advance().text  # one quantity, so that Δ does not cancel
         if self.accept("_"):
             if name == "C" and (binomial := self._indexed_binomial()):
@@ -270,7 +278,8 @@ class ExpressionParser(Cursor):
         """`f(x+1)` and `p(x)` apply a function; `a(x+1)` multiplies."""
         if name in ("f", "Gamma") or name[-1] == "'" or "^" in name:
             return True
-        if name in _STEPS and self.peek().text == "t" and self.peek(2).kind == "-":
+        inner, after = self.peek().text, self.peek(2).kind
+        if (name in _STEPS and (inner, after) == ("t", "-")) or (name, inner, after) in _COMPOSED:
             return True
         first = 2 if self.peek().kind == "-" else 1
         is_base = self.peek(first).kind == "num" and self.peek(first + 2).kind == "^"
@@ -300,13 +309,16 @@ class ExpressionParser(Cursor):
             is_trigonometric = name.removeprefix("a") in TRIGONOMETRIC
             if self.kind in ("(", "sqrt") and is_trigonometric and factors[0].kind == "int":
                 factors.append(self.power())
-            while self.kind == "sym" and self.token.text != "e":
+            while self.kind == "sym" and self.token.text != "e" and not self._step_follows():
                 factors.append(self.power())
             arguments = (multiplied(factors),)
         # Variables are sampled as reals, which would make Im(z) zero.
         kind = "apply" if name in ("re", "im") and variables(arguments[0]) else "call"
         node = formula(kind, *arguments, *([base] if base else []), value=name)
         return formula("pow", node, exponent) if exponent else node
+
+    def _step_follows(self) -> bool:
+        return self.token.text in _STEPS and self.peek().kind == "("
 
     def _series(self) -> Node:
         kind = self.advance().kind

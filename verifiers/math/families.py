@@ -37,6 +37,8 @@ def same_family(answer: Node, reference: Node, rules: Rules) -> bool:
     """
     if "C" not in variables(answer) or len(variables(reference) & {"c", "C"}) != 1:
         return False
+    if variables(reference) >= {"t", "C"}:
+        return False  # a capacitance
     reference = substituted(reference, {"c": _CONSTANT})
     if max(list(walk(side)).count(_CONSTANT) for side in (answer, reference)) > MAX_MENTIONS:
         return False
@@ -74,11 +76,18 @@ def _same_level_curves(one: Node, other: Node, rules: Rules) -> bool:
     """Whether both are a constant plus a multiple of one function of x and y."""
     if not variables(one) == variables(other) == {"x", "y", "C"}:
         return False
-    if same_function(one, substituted(one, {"C": integer(1)}), rules):
-        return False  # the constant cancels
+    if not (_reaches_every_level(one, rules) and _reaches_every_level(other, rules)):
+        return False
     one, other = (_less(side, substituted(side, _PLACE)) for side in (one, other))
     fixed = substituted(other, {"C": integer(1)})
     return proportional(one, fixed, rules) and proportional(other, fixed, rules)
+
+
+def _reaches_every_level(node: Node, rules: Rules) -> bool:
+    """Whether `node` is linear in its constant, as `x + C²` and `x + C - C` are not."""
+    at_0, at_1 = (substituted(node, {"C": integer(value)}) for value in (0, 1))
+    line = Node("add", (at_0, Node("mul", (_CONSTANT, _less(at_1, at_0)))))
+    return not same_function(at_0, at_1, rules) and same_function(node, line, rules)
 
 
 def _less(one: Node, other: Node) -> Node:

@@ -69,8 +69,10 @@ _DENIED_AFTER = re.compile(
     r"(?:[\s$*,]|\\[)\]]){0,6}(?:which |but (?:this|that) )?(?:is|was|would be) "
     r"(?:wrong|incorrect|not (?:correct|right|(?:the|my) (?:final |correct |right )?answer))"
 )
+_MATH_OPENS = r"=|\\approx|(?<![^\s:])\$\$?|\\[(\[]"
 _SIGN_BEFORE = re.compile(
-    r"(?:=|\\approx|(?<![^\s:])\$\$?|\\[(\[]) ?(?:[-−]|\\pm|±) ?$|\bis (?:[-−]|± ?)$"
+    rf"(?:{_MATH_OPENS}) ?(?:[-−]|\\pm|±)(?: |\\[,!])?$"
+    rf"|(?:{_MATH_OPENS}|\bis\b|: |:\*\* )\s*(?:[-−]|(?:\\pm|±) ?)$"
 )
 _RETRACTION = re.compile(
     r"Wait\b|Actually|Oops|Correction|(?:[Tt]hat|[Tt]his)(?: is| was|['’]s) (?:wrong|incorrect)"

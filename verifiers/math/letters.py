@@ -22,7 +22,7 @@ _PERIOD_COUNTERS = words("k n m")
 _NUMBERED_CONSTANTS = words("c_1 c_2 c_3 c_4")
 _FREE_CONSTANTS = words("c C K C_1 c_1")
 _LINEAR = words("add mul div neg int sym")
-_COEFFICIENTS = words("a c k A C K")
+_COEFFICIENTS = words("a c k A C K alpha lambda")
 
 
 def reletterings(answer: Node, reference: Node, declared: set[str]) -> Iterator[Node]:
@@ -33,6 +33,11 @@ def reletterings(answer: Node, reference: Node, declared: set[str]) -> Iterator[
         name, value = answer.args
         yield answer._replace(args=(symbol(name.value.swapcase()), value))
     yield from (renamed(answer, names) for names in _constant_orders(ours, theirs))
+    if are_named and len(ours - theirs) == len(theirs - ours) == 2:  # `f(x) = ax + b`
+        name = reference.args[0]
+        if name.value in ("f", "g") and name.args and variables(name) <= ours & theirs:
+            for order in permutations(sorted(theirs - ours)):
+                yield renamed(answer, dict(zip(sorted(ours - theirs), order, strict=True)))
     if len(ours - theirs) == len(theirs - ours) == 1:
         (old,), (new,) = ours - theirs, theirs - ours
         pair = {old, new}

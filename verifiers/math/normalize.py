@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from verdictgym.verifiers.math.units import CURRENCIES
+from verdictgym.verifiers.math.units import CURRENCIES, UPRIGHT_UNIT_LETTERS
 
 _GROUPED = r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)"
 _GROUPED_OR_BRACKET = re.compile(rf"{_GROUPED}|\\\{{|\\\}}|(?<!\\)[(\[\])]")
@@ -23,6 +23,16 @@ _ARROW = rf"\\(?:overrightarrow|vec) ?\{{ ?{_POINT} ?{_POINT} ?\}}"
 _VECTOR = r"\\(?:overrightarrow|vec|mathbf|boldsymbol) ?(?:\{[A-Za-z][^{}]{0,3}\}|[A-Za-z])"
 _SPACE = r"(?:\s|\\[,;: ]){0,4}"
 
+_AMOUNT = r"(?:[A-Za-z_\\ ]{1,9}= ?)?-?[\d.]{1,20}(?: ?\\times ?10\^(?:\d|\{-?\d+\}))?"
+_UNIT_PIECE = (
+    r"\\(?:text|mathrm)\{[A-Za-z /()·~]{1,20}\}|\\(?:cdot|Omega|d?frac|[,; ])|[/(){} ~]"
+    r"|[MLR]_(?:\\odot|\{\\odot\})|(?<!\))\^(?:\d|\{-?\d\})|(?<=/)c(?=\^)"
+)
+_COMPOUND_UNIT = (
+    rf"^({_AMOUNT}){_SPACE}(?=[\\MLR])(?=.*\\(?:text|mathrm))(?=.*(?:[(]|frac|odot|Omega|/c))"
+    rf"((?:{_UNIT_PIECE}){{2,40}}+)$"
+)
+
 # A longer run of numbers is compared as it is written.
 MAX_RUN = 200
 
@@ -34,6 +44,18 @@ def _run(match: re.Match[str]) -> str:
     if len(terms) > MAX_RUN or list(terms[: len(shown)]) != shown or terms[-1] != last:
         return match[0]
     return ", ".join(map(str, terms))
+
+
+def _flat_unit(match: re.Match[str]) -> str:
+    """`J/(mol·K)` in any typesetting as `J/mol K`: all after the bar divides."""
+    unit = re.sub(r"\\(?:text|mathrm)\{([^{}]*)\}", r" \1 ", match[2])
+    unit = re.sub(r"([MLR])_\{?\\odot\}?", r" solar\1 ", unit).replace("\\Omega", " ohm ")
+    unit = re.sub(r"\\d?frac|\\cdot", " ", unit.replace("}{", "/").replace("/c^", "/lightspeed^"))
+    pieces = re.findall(r"[A-Za-z]+|/|\^(?:\d|\{-?\d\})", unit)
+    letters = {piece for piece in pieces if len(piece) == 1} - {"/"}
+    if not letters <= UPRIGHT_UNIT_LETTERS or not pieces or not pieces[0].isalpha():
+        return match[0]
+    return match[1] + "".join(rf"\text{{ {p}}}" if p.isalpha() else p for p in pieces)
 
 
 # (what must be present, pattern, replacement), in order. Repeats are bounded to stay linear.
@@ -62,10 +84,11 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ("!=", r" != ", r" \\ne "),
     ("mathbb", r"\\mathbb ?\{? ?([RZNQC])\b ?(?:(?<=\{.)\}|(?<=\{ . )\})?", r"\\mathbb{\1}"),
     ("mathbb", r"\\mathbb ?\{([EP])\}", r"\1"),
+    ("mathbb", r"(\\mathbb\{[RQZ]\})_\{ ?> ?0 ?\}|(\\mathbb\{Z\})_\{\\geq? ?1\}", r"\1\2^+"),
     ("for", r"(for ?(?:all|every|any)[^=]{0,30}\\mathbb\{[A-Z]\})_\{[^{}]{1,8}\}", r"\1"),
     ("integers", r"^\\text\{[Aa]ll (?:positive )?integers ?\} ?(?=[kmn] ?(?:[<>]|\\[gl]e))", ""),
     ("circ", r"\(([a-z]) ?\\circ ([a-z])\) ?\(([^()]{1,20})\)", r"\1(\2(\3))"),
-    # These products do not commute, so they get signs that are compared as text.
+    # These products do not commute, so they get signs of their own.
     ("circ", r"(?<=[A-Za-z}]) ?\\circ ?(?=[a-zA-BD-EG-Z](?![a-z]))", " ∘ "),
     ("times", rf"({_VECTOR}(?:_\w)?(?: ?\))? ?)\\times(?= ?\(? ?{_VECTOR})", r"\1⨯"),
     # The vector from A to B is a name before an equals sign, and B - A anywhere else.
@@ -73,6 +96,8 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
     ("{", _ARROW, r"(\2-\1)"),
     ("solution", r"\\text\{ is the (?:only|unique) solution\.?\}$", ""),
     ("partial", r"\\d?frac\{\\partial ([A-Za-z])\}\{\\partial ([a-z])\}(?= ?=)", r" \1_\2"),
+    ("Delta", r"\\Delta ?\{(\\?[A-Za-z]{1,8})\}", r"\\Delta \1 "),
+    ("|_", r"(?:\\right|\\[Bb]igg?)?\|_\{[a-z] ?=[^{}]{1,20}\}(?= ?=)", ""),
     ("Pr", r"\\Pr\b", "P"),
     ("mapsto", r"^([a-z]) ?\\mapsto", r"f(\1)="),
     (")", r"(,[^()]{1,40}\)) ?(?:\\ |\\q?quad) ?(?=\([^()]{1,40},)", r"\1, "),
@@ -118,6 +143,7 @@ _RULES: list[tuple[str, str, str | Callable[[re.Match[str]], str]]] = [
         rf"^([^A-Za-z]*\d(?: ?\\times ?10\^\{{-?\d+\}})?){_SPACE}([MLR])_\{{?\\odot\}}?$",
         r"\1\\text{ solar\2}",
     ),
+    ("{", _COMPOUND_UNIT, _flat_unit),
     ("sec", r"\\(?:text|mathrm)\{ ?sec\}(?=\^\{?-(?:2|1\}?$))", r"\\text{ s}"),
     ("min", r"\\(?:text|mathrm)\{ ?min\}(?=\^)", r"\\text{ minute}"),
     ("sq.", r"\bsq\. ?", "sq "),

@@ -40,9 +40,10 @@ _IN_BASE = re.compile(
 _PREFIXED = re.compile(r"0([box])([0-9A-Fa-f]+)")
 _NUMBERED = re.compile(r"(?:\([1-9]\))+")
 _PART_LABELS = {"1": "123456789", "a": "abcdefgh"}
-# The tokens outside brackets in `P(X > 2)`, `Var(X)`, `E[X]`, `x^*` and `a × b`.
+# The tokens outside brackets in `P(X > 2)`, `Var(X)`, `E[X]`, `x^*`, `L\{t\}` and `[OH^-]`.
 _NAMES = [[head, closer] for head in ("sym", "word", "fn") for closer in ")]"]
-_NAMES += [["sym", "^", "*"], ["sym", "^", "}"], ["sym", "other", "sym"]]
+_NAMES += [["sym", "^", "*"], ["sym", "^", "}"], ["other", ")"], ["sym", "\\}"], ["]"]]
+_PROPERTIES = ("dim", "deg", "arg")
 _DISOWNED = re.compile(r"\b(?:is (?:wrong|incorrect|not (?:it|right|correct))|or [a-e]$)|^not$")
 _CHOICES = frozenset("ABCDEFabcdef")
 
@@ -108,7 +109,7 @@ def _right_side(tokens: list[Token], is_calculus: bool) -> list[Token]:
     """What follows the = in `\\int_0^1 x dx = 1/2` or `P(X > 2) = 1/2`: the left is a name."""
     depth, outside = 0, []
     for place, token in enumerate(tokens):
-        depth += (token.kind in ("(", "[", "{")) - (token.kind in (")", "]", "}"))
+        depth += (token.kind in ("(", "[", "{", "\\{")) - (token.kind in (")", "]", "}", "\\}"))
         if not depth:
             outside.append((token.kind, place))
     kinds = [kind for kind, _ in outside]
@@ -116,7 +117,8 @@ def _right_side(tokens: list[Token], is_calculus: bool) -> list[Token]:
         return []
     left = kinds[: len(kinds) - 1 - kinds[::-1].index("=") if is_calculus else kinds.index("=")]
     is_name = left in _NAMES and tokens[0].text.lower() not in ALTERING
-    is_name = is_name and ("other" not in left or tokens[1].text in "⨯∘")
+    is_name = is_name and ("other" not in left or tokens[0].text in _PROPERTIES)
+    is_name = is_name and (left != ["]"] or tokens[1].kind in ("sym", "word"))
     if not is_name and not (is_calculus and {",", "or", "and", "word"}.isdisjoint(left)):
         return []
     return tokens[outside[len(left)][1] + 1 :]

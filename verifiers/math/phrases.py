@@ -42,7 +42,8 @@ _REMARK_WORDS = words(
 )
 _REMARK_SIGNS = words("sym in field , and ( ) forall ^ _ { } + *")
 _DOMAINS = {"integer": "Z", "integers": "Z", "natural": "N", "real": "R"}
-_POSITIVE = {"Z": "N", "R": "R+"}
+_NARROWING = {"+": "+", "positive": "+", "*": "*"}
+_NATURAL = words("Z+ N+ N*")
 _COMPARISONS = words("< > <= >= != in")
 
 
@@ -128,8 +129,8 @@ def without_remarks(tokens: list[Token]) -> tuple[list[Token], frozenset[str], f
             domains |= {t.text for t in remark if t.kind == "field" or t.text in ("Z", "N", "R")}
             names = {t.text for t in remark if t.kind == "sym"} - domains
             if domains <= {"R"} or not _constrains(rest, names):
-                if any(token.text in ("+", "*", "positive") for token in remark):
-                    domains = {_POSITIVE.get(domain, domain) for domain in domains}
+                mark = next((_NARROWING[t.text] for t in remark if t.text in _NARROWING), "")
+                domains = {"N" if d + mark in _NATURAL else d + mark for d in domains}
                 return rest + tokens[end:], frozenset(names), frozenset(domains)
             break
     return tokens, frozenset(), frozenset()

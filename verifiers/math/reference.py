@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from verdictgym.verifiers.math.estimate import estimate
 from verdictgym.verifiers.math.hedges import offered_together
 from verdictgym.verifiers.math.marks import find_marks
+from verdictgym.verifiers.math.matrices import multiplies_matrices
 from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.shapes import signed_number
@@ -45,6 +46,7 @@ _LITERAL = re.compile(
     r"\d{1,4}([-/])\d\d?\1\d{2,4}|\d+ ?(?:R|\\text\{ ?R ?\}) ?\d+|\d ?\\times ?\d"
     r"|(\d{1,4}) ?[-–] ?(\d{1,4})"
 )
+_PRIME_FACTORS = re.compile(r"(?:\([2357]\))+")
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
 
 
@@ -61,6 +63,7 @@ class Reference(NamedTuple):
     estimate: float = math.nan
     #: Its numbers must be given as they stand, in their order.
     is_literal: bool = False
+    has_matrices: bool = False
 
 
 def reference_text(reference: Any) -> str:
@@ -102,6 +105,8 @@ def read_reference(text: str) -> Reference:
             readings.append(parse(interval[1]))
         if "[" in text and (floored := _GAUSS.sub(r"\\lfloor \1\\rfloor ", text)) != text:
             readings.append(parse(floored))
+        if ")(" in text and _PRIME_FACTORS.fullmatch(text):
+            readings.append(parse(text.replace(")(", ")*(")))
         if "array" in text and (binomial := _COLUMN.sub(_as_binomial, text)) != text:
             readings.append(parse(binomial))
     except Unsupported:
@@ -117,7 +122,8 @@ def read_reference(text: str) -> Reference:
     value = estimate(node) if len(readings) == 1 and not has_variables else math.nan
     literal = _LITERAL.fullmatch(text)
     is_literal = bool(literal and (not literal[2] or int(literal[2]) < int(literal[3])))
-    return Reference(text, tuple(readings), has_variables, value, is_literal)
+    has_matrices = "^" in text and not text.islower() and multiplies_matrices(node)
+    return Reference(text, tuple(readings), has_variables, value, is_literal, has_matrices)
 
 
 def _as_binomial(column: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ from verdictgym.verifiers.math.tree import (
 # Each independent ± doubles the number of values.
 MAX_SIGNS = 4
 MATRICES = ("matrix", "row", "column")
-_MATRIX_MARKS = negated(integer(1)), symbol("T")
+MATRIX_MARKS = negated(integer(1)), symbol("T")
 _OPERATORS = symbol("Delta"), symbol("nabla")
 _SPELLED = re.compile("[A-Z]{3,}|[HT]+|[IVX]+")
 
@@ -64,28 +64,7 @@ def multiplied(factors: list[Node]) -> Node:
         if factors[-2].kind == "tuple" and last.value in MATRICES:
             raise Unsupported
         return scaled(last, factors[:-1])
-    product = formula("mul", *factors)
-    return _in_matrix_order(product) if any(map(_is_matrix_power, factors)) else product
-
-
-def _is_matrix_power(node: Node) -> bool:
-    """`A⁻¹`, `Aᵀ` or `(AB)ᵀ`."""
-    if node.kind != "pow" or node.args[1] not in _MATRIX_MARKS:
-        return False
-    return node.args[0].kind in ("sym", "mul") and _has_capitals(node.args[0])
-
-
-def _has_capitals(node: Node) -> bool:
-    return any(len(name) == 1 and name.isupper() for name in variables(node))
-
-
-def _in_matrix_order(product: Node) -> Node:
-    """The product, with its matrices as the arguments of a function, so that their order counts."""
-    matrices = tuple(filter(_has_capitals, product.args))
-    if len(matrices) < 2:
-        return product
-    scalars = (factor for factor in product.args if factor not in matrices)
-    return Node("mul", (*scalars, Node("apply", matrices, "matrix product")))
+    return formula("mul", *factors)
 
 
 def spelled(node: Node) -> Node:
@@ -165,13 +144,17 @@ def is_name(node: Node) -> bool:
         return all(map(is_name, node.args))
     if node.kind == "pow":
         base, exponent = node.args
-        return base.kind == "sym" and base.value.isupper() and exponent in _MATRIX_MARKS
+        return base.kind == "sym" and base.value.isupper() and exponent in MATRIX_MARKS
     if node.kind == "mul" and len(node.args) == 2 and node.args[0] in _OPERATORS:
         return node.args[1].kind in ("sym", "apply")
+    if node.kind == "mul" and len(node.args) == 2 and variables(node.args[0]) == {"f", "g"}:
+        return True  # (f + g)(x)
     if node.kind == "mul":
         return all(part.kind == "sym" and part.value[0].isupper() for part in node.args) or (
             node.args[0] == symbol("m") and str(node.args[1].value).startswith("angle")
         )
+    if node.kind == "div":  # a transfer function
+        return all(part.kind == "apply" and part.args == (symbol("s"),) for part in node.args)
     return node.kind == "apply"
 
 

@@ -46,6 +46,9 @@ _SEPARATORS = words(", ; and or \\\\")
 _RELATIONS = words("= ~ < > <= >= != in")
 _CONDITIONS = words("if for when at")
 _QUANTIFIERS = words("all any every each real integer integers")
+_RESTRICTING = words(
+    "odd even prime composite coprime squarefree perfect nonzero rational irrational noninteger"
+)
 _ENDS_ITEM = _SEPARATORS | words("eof ) ] } \\} end")
 _MATRIX_ENVIRONMENTS = words("pmatrix bmatrix Bmatrix matrix smallmatrix array")
 
@@ -166,6 +169,8 @@ class Parser(ExpressionParser):
             self.accept("&")
             operators.append(self.advance().kind)
             sides.append(self._side(ratios=operators[-1] in ("=", "~")))
+        if operators and operators[0] != "=" and any(map(_is_restricted, sides)):
+            raise Malformed  # `n > 3 odd` is not `n > 3` in a unit
         return related(sides, operators) if operators else sides[0]
 
     def _side(self, ratios: bool) -> Node:
@@ -300,6 +305,12 @@ def _in_unit(node: Node, unit: Unit) -> Node:
     if node.kind not in EXPRESSIONS:
         raise Malformed
     return node if node in (INFINITY, negated(INFINITY)) else Node("unit", (node,), unit)
+
+
+def _is_restricted(node: Node) -> bool:
+    if node.kind == "unit":
+        return not _RESTRICTING.isdisjoint(map(str.lower, node.value.nouns))
+    return node.kind in ("tuple", "set", "union") and any(map(_is_restricted, node.args))
 
 
 def _as_set(node: Node) -> Node:

@@ -11,6 +11,7 @@ from verdictgym.verifiers.math import hedges, marks, prose
 from verdictgym.verifiers.math.arithmetic import exclusive
 from verdictgym.verifiers.math.compare import equivalent
 from verdictgym.verifiers.math.estimate import estimate, far_apart
+from verdictgym.verifiers.math.matrices import in_matrix_order
 from verdictgym.verifiers.math.normalize import is_ambiguous
 from verdictgym.verifiers.math.parse import parse
 from verdictgym.verifiers.math.reference import (
@@ -95,6 +96,8 @@ class _Judge:
             pairs.append((parse(answer, second_reading=True), wanted))
         elif far_apart(_final_estimate(node), reference.estimate, digits):
             return _DIFFERS
+        if reference.has_matrices:
+            pairs = [(in_matrix_order(ours), in_matrix_order(theirs)) for ours, theirs in pairs]
         with exclusive():
             for node, wanted in pairs:
                 if equivalent(node, wanted, rules):

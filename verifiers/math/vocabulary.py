@@ -63,6 +63,8 @@ SIGNS = spellings(
         "*": r"* × · ⋅ ∙ • ∗ \cdot \times \ast \bullet \cdotp",
         "/": r"/ ÷ ⁄ ∕ \div",
         "^": "^ **",
+        "cross": "⨯",
+        "compose": "∘",
         "pm": r"± +- +/- \pm",
         "mp": r"∓ \mp",
         "=": r"= == ≡ \equiv",

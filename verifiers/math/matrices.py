@@ -1,0 +1,48 @@
+"""Products of matrices that are written as capital letters, whose order counts."""
+
+from verdictgym.verifiers.math.shapes import MATRIX_MARKS
+from verdictgym.verifiers.math.tree import Node, rewritten, variables, walk
+
+_ORDERED = "matrix product"
+
+
+def multiplies_matrices(node: Node) -> bool:
+    """Whether an inverse or a transpose in a product shows that its capitals are matrices."""
+    products = (_matrices(part) for part in walk(node) if part.kind == "mul")
+    return any(len(factors) > 1 and any(map(_is_marked, factors)) for factors in products)
+
+
+def in_matrix_order(node: Node) -> Node:
+    """`node` with the matrices of each product as the arguments of a function."""
+    return rewritten(node, _ordered)
+
+
+def _ordered(node: Node) -> Node:
+    if node.kind != "mul":
+        return node
+    factors = _factors(node)
+    matrices = tuple(filter(_has_capitals, factors))
+    if len(matrices) < 2:
+        return node
+    scalars = (factor for factor in factors if not _has_capitals(factor))
+    return Node("mul", (*scalars, Node("apply", matrices, _ORDERED)))
+
+
+def _factors(node: Node) -> list[Node]:
+    if node.kind != "mul" and node.value != _ORDERED:
+        return [node]
+    return [factor for part in node.args for factor in _factors(part)]
+
+
+def _matrices(product: Node) -> list[Node]:
+    return list(filter(_has_capitals, product.args))
+
+
+def _is_marked(node: Node) -> bool:
+    return (
+        node.kind == "pow" and node.args[1] in MATRIX_MARKS and node.args[0].kind in ("sym", "mul")
+    )
+
+
+def _has_capitals(node: Node) -> bool:
+    return any(len(name) == 1 and name.isupper() for name in variables(node))
