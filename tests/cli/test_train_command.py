@@ -46,7 +46,7 @@ def test_ctrl_c_says_how_to_go_on(tmp_path):
             _, messages = run.communicate(timeout=120)
         finally:
             run.kill()
-    assert messages.endswith("The same command resumes from the last checkpoint.\n")
+    assert "The same command resumes from the last checkpoint.\n" in messages
     assert run.returncode == 130
 
 

@@ -29,7 +29,7 @@ def run(tmp_path_factory):
         done = subprocess.run(
             [*ISOLATED, sys.executable, "-P", Path(__file__).with_name("ray_scenario.py")],
             cwd=folder,
-            env=variables | {"RAY_TMPDIR": scratch},
+            env=variables | {"RAY_TMPDIR": scratch, "HOME": str(Path.home())},
             capture_output=True,
             text=True,
             check=False,

@@ -151,13 +151,20 @@ def test_a_client_that_vanishes_frees_its_session_and_its_sandbox(server):
     eventually(lambda: held - interpreters())
 
 
-def test_sessions_are_limited_and_an_idle_client_catches_up():
-    with live_server("--max-sessions", 1, "--idle-seconds", 2) as server:
+def test_sessions_are_limited():
+    with (
+        live_server("--max-sessions", 1) as server,
+        vg.connect(server.url, "games/GuessNumber-v0"),
+        pytest.raises(vg.Fault, match="429"),
+    ):
+        vg.connect(server.url, "games/GuessNumber-v0")
+
+
+def test_an_idle_client_catches_up():
+    with live_server("--idle-seconds", 2) as server:
         with vg.connect(server.url, "games/GuessNumber-v0", difficulty=1) as env:
             env.reset(seed=0)
             env.step(env.oracle_action())
-            with pytest.raises(vg.Fault, match="429"):
-                vg.connect(server.url, "games/GuessNumber-v0")
             eventually(lambda: open_sessions(server) == 0)
             assert env.step(env.oracle_action())[4]["turn"] == 2
             server.kill()

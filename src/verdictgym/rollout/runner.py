@@ -1,6 +1,7 @@
 """Runs many episodes at once. Each advances on its own, so a slow one holds up no other."""
 
 import asyncio
+import inspect
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -70,7 +71,11 @@ def checked_settings(settings: dict[str, Any]) -> Settings:
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` on a loop of its own, even where one is running already, as in a notebook."""
     if not _in_event_loop():
-        return asyncio.run(work)
+        try:
+            return asyncio.run(work)
+        finally:
+            if inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
+                work.close()  # Ctrl-C came first, and Python would warn that it was never awaited
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
 
