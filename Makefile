@@ -1,6 +1,7 @@
 # Every target sets up what it needs, in .venv.
 PYTHON ?= python3
 VENV ?= .venv
+TESTED ?= tests/constraints.txt
 BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --constraint constraints.txt
 
@@ -57,6 +58,6 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 # One stamp for each extra that has been installed.
-$(VENV)/.train $(VENV)/.dev: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) --editable ".[$*]"
+$(VENV)/.train $(VENV)/.dev: $(VENV)/.%: pyproject.toml constraints.txt $(TESTED) | $(BIN)/pip
+	$(PIP) $(TESTED:%=--constraint %) --editable ".[$*]"
 	touch $@
